@@ -60,6 +60,12 @@ class SessionEvent(_Line, frozen=True, kw_only=True, tag="session"):
     cmdline: str | None = None
     monitors: list[Monitor] | None = None
     keep_text: bool = False
+    waits_for_rest: bool = False
+    """An action's last after shot is the window at rest before the next input, however late that is."""
+    environment: dict[str, str] | None = None
+    """What decides how any app looks on this desktop, such as its scale and theme."""
+    utc_offset: int | None = None
+    """Of the recorder's local time, in minutes."""
     reason: str | None = None
     """Our recorder stops for `user_interrupt`, `target_exited` or `error`."""
     duration: float | None = None

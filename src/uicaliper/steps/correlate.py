@@ -36,15 +36,8 @@ from uicaliper.model.steps import (
     SystemGap,
 )
 from uicaliper.steps.compositions import TimelineItem, join_compositions
-from uicaliper.steps.episodes import (
-    Episode,
-    LogCursor,
-    RecordedShot,
-    TreeCursor,
-    episodes,
-    is_about,
-    relevant_entries,
-)
+from uicaliper.steps.cursors import LogCursor, TreeCursor, is_about, relevant_entries
+from uicaliper.steps.episodes import Episode, RecordedShot, episodes
 from uicaliper.steps.noise import NoiseMatch, classify
 from uicaliper.steps.observation import Observation, committed_text, edits_text, is_behind
 from uicaliper.steps.targets import TargetFinder, step_target

@@ -9,7 +9,8 @@ from uicaliper.model.actions import MASK, Action, SpecialKey, TextInput
 from uicaliper.model.node import Node
 from uicaliper.model.steps import AppLogEntry, TreeDiff
 from uicaliper.model.text_edits import inserted_between
-from uicaliper.steps.episodes import Episode, TreeSpan, is_about
+from uicaliper.steps.cursors import TreeSpan, is_about
+from uicaliper.steps.episodes import Episode
 from uicaliper.steps.targets import FoundTarget
 from uicaliper.steps.tree_diff import diff_trees
 

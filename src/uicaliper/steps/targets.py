@@ -20,7 +20,8 @@ from uicaliper.desktop.tree.secrets import holds_secret
 from uicaliper.model.actions import Click, DragAndDrop, PointAction, SpecialKey, TextInput, WheelScroll
 from uicaliper.model.node import Node
 from uicaliper.model.steps import CLICKS, Step, StepCell, StepTarget
-from uicaliper.steps.episodes import Episode, TimedTree, TreeSpan
+from uicaliper.steps.cursors import TimedTree, TreeSpan
+from uicaliper.steps.episodes import Episode
 
 _FOCUS_KEYS = ("Tab", "Enter", "Escape")  # these may move the focus
 _TAB = ("Tab", ())
