@@ -20,10 +20,11 @@ from uicaliper.replay.judge_step import StepJudge
 from uicaliper.replay.judge_tree import differences
 from uicaliper.replay.plan import PlannedStep, ShotWithScene, plan_replay
 from uicaliper.replay.plan_script import HURRIED, ScriptLine
-from uicaliper.replay.play_recording import PlayedStep, with_deferred_verdicts
+from uicaliper.replay.play_recording import with_deferred_verdicts
 from uicaliper.replay.reports import accept
 from uicaliper.replay.results import StepSnapshot
 from uicaliper.replay.secrets import TypedSecrets, find_secret, in_rgb, to_cover
+from uicaliper.replay.step_loop import PlayedStep
 
 LINE = ScriptLine(step=Step(seq=1, ts=to_ts(1000), type="Click"), ended_at=1000)
 

@@ -1,6 +1,7 @@
 """Send input to a window and check the result: one engine for recordings, `App` and `act`.
 
 play_recording, app, act   the ways in: a recording, a hand-written test, an agent's call
+step_loop                  playing the steps of a recording in turn, and putting each result together
 plan*, files               what to play and what to expect, read from a recording's folder
 actions, engine            what can be sent to a target; sending it and watching the window
 target_*                   finding the control that an action is meant for, and a point that reaches it

@@ -14,9 +14,9 @@ from uicaliper.model.frame import Pixels
 from uicaliper.replay.judge_step import LEFT_OUT, is_most
 from uicaliper.replay.plan import Plan, PlannedStep
 from uicaliper.replay.plan_script import DELETED, HURRIED
-from uicaliper.replay.play_recording import PlayedStep
 from uicaliper.replay.results import Replay, StepResult
 from uicaliper.replay.secrets import covered
+from uicaliper.replay.step_loop import PlayedStep
 from uicaliper.verify.reports.text import terminal_safe, waived_lines, waivers_text
 
 log = logging.getLogger(__name__)

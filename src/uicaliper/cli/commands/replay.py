@@ -20,7 +20,7 @@ from uicaliper.model.findings import DEFAULT_TOLERANCE_PX, Mode
 from uicaliper.model.settings import STEP_TIMEOUT_S
 
 if TYPE_CHECKING:
-    from uicaliper.replay.play_recording import PlayedStep
+    from uicaliper.replay.step_loop import PlayedStep
 
 log = logging.getLogger(__name__)
 
