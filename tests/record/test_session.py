@@ -59,7 +59,7 @@ def test_twelve_steps_give_exactly_those_steps(desk, form, begin, folder):
     check_no_secret(folder, PASSWORD, typed_openly=CUSTOMER)
     check_folder(folder)
     assert sorted(path.name for path in folder.iterdir()) == [
-        "record.ndjson", "report.html", "screenshots", "session.ndjson", "uia.ndjson",
+        "record.ndjson", "report.html", "screenshots", "session.ndjson", "uia-reads.ndjson", "uia.ndjson",
     ]  # fmt: skip
     assert "Warning" not in running.stderr
     assert not [path for path in (folder, *folder.rglob("*")) if path.stat().st_mode & 0o077]

@@ -8,13 +8,14 @@ import msgspec
 
 from tests.support.commands import ROOT, parse_lines
 from uicaliper.model import actions, events, steps
-from uicaliper.model.node import Node
+from uicaliper.model.node import Node, ReadTimes
 
 FOLDER = ROOT / "docs" / "schemas"
 _PASSED_ON = (events.SessionEvent, events.WindowEvent, events.SystemEvent)
 LINE_TYPES = {
     "record": get_args(events.Event),
     "uia": (Node,),
+    "uia-reads": (ReadTimes,),
     "actions": (*get_args(actions.Action), *_PASSED_ON, events.ScreenshotEvent),
     "session": (steps.Step, steps.SystemGap, steps.StepsSummary, *_PASSED_ON),
 }

@@ -98,6 +98,10 @@ class RecordingFolder:
         return self.path / "uia.ndjson"
 
     @property
+    def tree_reads(self) -> Path:
+        return self.path / "uia-reads.ndjson"
+
+    @property
     def screenshots(self) -> Path:
         return self.path / "screenshots"
 
@@ -118,7 +122,8 @@ class RecordingFolder:
     def holds(self, path: Path) -> bool:
         """Whether `path` is one of the recording's own files, or in one of its own folders, by whatever link."""
         real = Path(os.path.realpath(path))
-        files, folders = (self.record, self.trees, self.session), (self.screenshots, self.accepted)
+        files = self.record, self.trees, self.tree_reads, self.session
+        folders = self.screenshots, self.accepted
         return any(real == Path(os.path.realpath(file)) for file in files) or any(
             real.is_relative_to(os.path.realpath(folder)) for folder in folders
         )
@@ -130,8 +135,15 @@ class RecordingFolder:
 
     def check_unused(self) -> None:
         try:
-            files = (self.record, self.trees, self.session, self.report(), *self._shots_and_accepted_steps())
-            used = next((file for file in files if file.is_file() and file.stat().st_size), None)
+            files = (self.record, self.trees, self.tree_reads, self.session, self.report())
+            used = next(
+                (
+                    file
+                    for file in (*files, *self._shots_and_accepted_steps())
+                    if file.is_file() and file.stat().st_size
+                ),
+                None,
+            )
         except OSError as error:
             raise cannot_write(self.path, error) from error
         if used:

@@ -23,6 +23,13 @@ class GridSummary(msgspec.Struct, frozen=True):
     columns: int
 
 
+class ReadTimes(msgspec.Struct, frozen=True, kw_only=True, rename="camel"):
+    """A line of `uia-reads.ndjson`: one whole read, which gave the last tree that `uia.ndjson` has by `ts`."""
+
+    ts: str
+    start_ts: str
+
+
 class Node(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, rename="camel"):
     """One control. The root is the window; its open dialogs and menus are among its children.
 

@@ -13,14 +13,14 @@ from msgspec.structs import replace
 from uicaliper.desktop.clock import WallClock
 from uicaliper.desktop.launch import LaunchedApp
 from uicaliper.desktop.tree.cells import folded
-from uicaliper.desktop.tree.reading import tree_line, watch_tree
+from uicaliper.desktop.tree.reading import TreeRead, tree_line, watch_tree
 from uicaliper.desktop.tree.secrets import without_typed_text
 from uicaliper.files.ndjson import LineWriter
 from uicaliper.files.recording import RecordingFolder
 from uicaliper.model.capture_options import CaptureOptions
 from uicaliper.model.errors import UicaliperError
 from uicaliper.model.events import Event, ScreenshotEvent, SessionEvent
-from uicaliper.model.node import Node
+from uicaliper.model.node import ReadTimes
 from uicaliper.model.window import Window
 from uicaliper.record.recorder import InputFilter, Recording, masked_texts, record
 from uicaliper.record.repeats import PossibleTexts, RepeatHider
@@ -47,7 +47,7 @@ def record_session(
     overwrite: bool = False,
     on_event: Callable[[Event], None] = lambda _: None,
 ) -> Iterator[Recording]:
-    """Like `record`, but writes `record.ndjson`, `uia.ndjson` and `screenshots/` into `folder`.
+    """Like `record`, but writes the raw files of a recording into `folder`: input, shots and trees.
 
     `on_event` is told of each line once it is written, on another thread. Nothing is written to the files, and
     with `overwrite` nothing is removed, until recording is live.
@@ -65,7 +65,14 @@ def record_session(
     with (
         LineWriter(files.record, overwrite=overwrite) as lines,
         LineWriter(files.trees, overwrite=overwrite) as tree_lines,
-        _watching_tree(window, (trees := _HeldLines(tree_lines)).write, masked_until, mask_text=mask_text),
+        LineWriter(files.tree_reads, overwrite=overwrite) as read_lines,
+        _watching_tree(
+            window,
+            (trees := _HeldLines(tree_lines)).write,
+            (reads := _HeldLines(read_lines)).write,
+            masked_until,
+            mask_text=mask_text,
+        ),
     ):
 
         def write(event: Event) -> None:
@@ -73,6 +80,7 @@ def record_session(
                 if overwrite:
                     files.remove_results()
                 trees.release()
+                reads.release()
             if isinstance(event, ScreenshotEvent):
                 event = replace(event, file=_portable(event.file), reuse_from=_portable(event.reuse_from))
             lines.write(event)
@@ -120,7 +128,8 @@ def _portable(file: str | None) -> str | None:
 @contextmanager
 def _watching_tree(
     window: Window,
-    write: Callable[[object], None],
+    write_tree: Callable[[object], None],
+    write_read: Callable[[ReadTimes], None],
     masked_until: Callable[[float], Sequence[PossibleTexts]],
     *,
     mask_text: bool,
@@ -131,7 +140,7 @@ def _watching_tree(
     seconds, and reading must go on meanwhile.
     """
     stop, first_stored = threading.Event(), threading.Event()
-    read: queue.SimpleQueue[tuple[float, Node] | None] = queue.SimpleQueue()
+    read: queue.SimpleQueue[TreeRead | None] = queue.SimpleQueue()
 
     def watch() -> None:
         try:
@@ -146,10 +155,15 @@ def _watching_tree(
     def store() -> None:
         clock, repeats = WallClock(), RepeatHider(even_words=mask_text)
         try:
-            for at, root in iter(read.get, None):
-                shown = without_typed_text(root, everywhere=True) if mask_text else root
-                safe = repeats.hide(shown, masked_until(at))
-                write(tree_line(folded(safe), clock.stamp(at)))
+            for began, ended, root, is_whole in iter(read.get, None):
+                if root:
+                    shown = without_typed_text(root, everywhere=True) if mask_text else root
+                    safe = repeats.hide(shown, masked_until(ended))
+                    write_tree(tree_line(folded(safe), clock.stamp(ended)))
+                if (
+                    is_whole
+                ):  # after its tree, so that a killed recorder leaves no read that vouches for an older one
+                    write_read(ReadTimes(ts=clock.stamp(ended), start_ts=clock.stamp(began)))
                 first_stored.set()
         except UicaliperError as error:
             log.warning("Steps will be named by the text on the screen, or by position. %s", error)

@@ -4,15 +4,19 @@ import logging
 import os
 from collections.abc import Iterable, Iterator
 from itertools import chain
+from pathlib import Path
+
+import msgspec
 
 from uicaliper.files.line_parser import KNOWN_TYPES, EventParser, UngroupedInput, parse_log_entry, parse_tree
 from uicaliper.files.ndjson import in_time_order, parsed_batches
 from uicaliper.files.text import file_chunks
 from uicaliper.model.actions import ActionLine
 from uicaliper.model.errors import BadInput
-from uicaliper.model.events import CopiedLine, RecordLine, ScreenshotEvent
-from uicaliper.model.node import Node
+from uicaliper.model.events import CopiedLine, RecordLine, ScreenshotEvent, to_ms
+from uicaliper.model.node import Node, ReadTimes
 from uicaliper.model.steps import AppLogEntry
+from uicaliper.steps.tree_times import TreeReads
 
 log = logging.getLogger(__name__)
 
@@ -63,6 +67,18 @@ def read_trees(path: str | os.PathLike[str], *, needed: bool = True) -> Iterator
     """`uia.ndjson`, read as it is asked for."""
     batches = parsed_batches(file_chunks(path), parse_tree, name=os.fspath(path), needed=needed)
     return chain.from_iterable(in_time_order(batches, reach=_TREE_REACH))
+
+
+def read_tree_reads(path: Path, *, began_at: int) -> TreeReads:
+    """`uia-reads.ndjson`. Empty if there is none, or if it is an earlier recording's."""
+
+    def parse(line: str) -> tuple[int, int]:
+        times = msgspec.json.decode(line, type=ReadTimes)
+        return to_ms(times.start_ts), to_ms(times.ts)
+
+    chunks = file_chunks(path) if path.is_file() else ()
+    reads = list(chain.from_iterable(parsed_batches(chunks, parse, name=str(path), needed=False)))
+    return TreeReads(reads if any(ended >= began_at for _, ended in reads) else ())
 
 
 def read_app_log(path: str | os.PathLike[str]) -> Iterator[tuple[int, AppLogEntry]]:

@@ -88,5 +88,6 @@ def _watch(args: argparse.Namespace) -> None:
     with stop_requests(writes_stdout=args.out is None) as stop:
         window = resolve(options.target_from(args))
         with LineWriter(args.out, overwrite=args.overwrite) as lines:
-            for at, root in watch_tree(window, stop, interval_s=args.interval / 1000, backend=args.backend):
-                lines.write(tree_line(root, clock.stamp(at)))
+            for read in watch_tree(window, stop, interval_s=args.interval / 1000, backend=args.backend):
+                if read.root:
+                    lines.write(tree_line(read.root, clock.stamp(read.ended)))

@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import closing
+from typing import NamedTuple
 
 import msgspec
 from msgspec.structs import replace
@@ -37,7 +38,8 @@ _STOP_CHECK_S = 0.1
 START_UP_S = 1.5
 # Between reads while the app has no tree, or does not answer.
 _RETRY_S = 0.25
-# The read after a request to stop is short, so that a frozen app does not hold up the stop.
+# The read after a request to stop gets this long, so that a frozen app does not hold up the stop. An app that
+# answered the read before it gets the usual time, since it may only be slow.
 _LAST_READ_TIMEOUT_S = 1.0
 
 # The limits on reading cells. A spreadsheet that fills a 1920x1080 screen shows about 1,100.
@@ -45,6 +47,15 @@ _MOST_CELLS = 1500
 # With slower reads, changes would be credited to later steps, which is worse than not naming a clicked cell.
 _LONGEST_READ_S = 1.0
 _MOST_TRIES = 3  # in a row, since an app may be busy for a moment
+
+
+class TreeRead(NamedTuple):
+    began: float
+    ended: float
+    root: Node | None
+    """None if the read gave the same tree as the one before."""
+    is_whole: bool
+    """It did not run out of time."""
 
 
 def read_tree(window: Window, budget: Budget | None = None, *, backend: str = "auto") -> Node:
@@ -94,8 +105,8 @@ def watch_tree(
     interval_s: float = 1.0,
     backend: str = "auto",
     cells: bool = False,
-) -> Iterator[tuple[float, Node]]:
-    """The tree, without secrets, at the start and whenever it changes, with the time that its read finished.
+) -> Iterator[TreeRead]:
+    """Each read of the tree. It has the tree, without secrets, at the start and whenever that has changed.
 
     Ends when the window closes or, after one last read, when `stop` is set. A frozen app is only a warning.
     Raises `NoTree` if the app has none. `interval_s` is the longest time between reads.
@@ -103,13 +114,12 @@ def watch_tree(
     """
     secrets = SecretFields()
     with closing(open_tree(window, backend)) as tree:
-        for at, root in _changed_trees(tree, stop, interval_s=interval_s, cells=cells):
-            yield at, with_masked_addresses(without_typed_text(secrets.hide(root), everywhere=False))
+        for read in _reads(tree, stop, interval_s=interval_s, cells=cells):
+            safe = read.root and without_typed_text(secrets.hide(read.root), everywhere=False)
+            yield read._replace(root=safe and with_masked_addresses(safe))
 
 
-def _changed_trees(
-    tree: Tree, stop: threading.Event, *, interval_s: float, cells: bool
-) -> Iterator[tuple[float, Node]]:
+def _reads(tree: Tree, stop: threading.Event, *, interval_s: float, cells: bool) -> Iterator[TreeRead]:
     """Read when the app announces a change, and every `interval_s` regardless. Secrets are still in the trees."""
     last: Node | None = None
     read = CellReader(tree).read if cells else tree.read
@@ -118,7 +128,8 @@ def _changed_trees(
     while True:
         stopping, began = stop.is_set(), time.perf_counter()
         try:
-            root = read(Budget(timeout_s=_LAST_READ_TIMEOUT_S) if stopping else Budget())
+            is_hasty = stopping and (has_warned or last is None)
+            root = read(Budget(timeout_s=_LAST_READ_TIMEOUT_S) if is_hasty else Budget())
         except WindowGone:
             return
         except (NotAnswering, NoTree) as error:
@@ -134,9 +145,9 @@ def _changed_trees(
             has_warned = False
             # A read that ran out of time once is dropped, or it would seem that controls had vanished.
             is_partial = root.cut == "time" and last is not None and last.cut is None
-            if root != last and not is_partial:
+            if not is_partial:
+                yield TreeRead(began, time.perf_counter(), None if root == last else root, root.cut != "time")
                 last = root
-                yield time.perf_counter(), root
         if stopping:
             return
         await_change(tree, stop, interval_s if last and not has_warned else _RETRY_S, last_read_at=began)
