@@ -81,8 +81,10 @@ def ndjson(*lines):
     return "".join(json.dumps(line, ensure_ascii=False) + "\n" for line in flat)
 
 
-def aggregate(*lines, **timeouts):
-    batches = aggregate_stream([ndjson(*lines).encode()], name="test", timeouts=Timeouts(**timeouts))
+def aggregate(*lines, as_designed=True, **timeouts):
+    batches = aggregate_stream(
+        [ndjson(*lines).encode()], name="test", timeouts=Timeouts(**timeouts), as_designed=as_designed
+    )
     return [as_json(line) for batch in batches for _, line in batch]
 
 

@@ -155,6 +155,18 @@ def test_keys_that_an_input_method_took_are_text_not_yet_known():
     assert (line["text"], line["method"], line["rawKeyCount"]) == (None, "ime", 3)
 
 
+def test_for_a_session_the_middle_button_and_the_keypad_s_middle_key_make_actions():
+    drag = [mouse(2000, "MiddleDown"), mouse(2050, "Move", 200), mouse(2100, "MiddleUp", 200)]
+    clicks = [click(ms, button="Middle") for ms in (0, 1000, 1100)]
+
+    lines = aggregate(*clicks, click(1900), drag, key(3000, "Clear"), as_designed=False)
+
+    assert [(line["type"], line.get("button") or line["key"]) for line in lines] == [
+        ("Click", "Middle"), ("DoubleClick", "Middle"), ("Click", "Left"), ("DragAndDrop", "Middle"),
+        ("SpecialKey", "Clear"),
+    ]  # fmt: skip
+
+
 def test_paused_input_idle_moves_and_the_middle_button_are_dropped():
     paused = [line | {"paused": True} for line in click(0) + typing(100, "a")]
 

@@ -106,6 +106,8 @@ class KeyEvent(_Line, frozen=True, kw_only=True, tag="key"):
     char: str | None = None
     dead: bool = False
     ime: bool = False
+    keypad: bool = False
+    """The key is on the keypad, whose Enter and arrows have the same `vk` as their twins."""
     modifier: bool = False
     modifiers: tuple[Modifier, ...] = ()
     masked: bool = False

@@ -41,6 +41,7 @@ class KeyInput(msgspec.Struct, frozen=True, kw_only=True):
     """The printable text that the press typed. None for releases, shortcuts and control keys."""
     dead: bool = False
     """The press typed nothing yet, but shapes the next character."""
+    keypad: bool = False
     modifiers: tuple[Modifier, ...] = ()
     """Held at the time. AltGr is neither Ctrl nor Alt."""
 

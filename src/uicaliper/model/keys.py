@@ -2,6 +2,8 @@
 
 import string
 
+from uicaliper.model.inputs import Modifier
+
 VK_IME = 0xE5  # the input method took the key
 VK_PACKET = 0xE7  # a character that was injected, with no key behind it
 
@@ -27,6 +29,17 @@ MODIFIER_KEYS = frozenset(
         "LWin", "RWin", "CapsLock", "NumLock",
     )
 )  # fmt: skip
+
+MODIFIERS: tuple[Modifier, ...] = ("Ctrl", "Alt", "Shift", "Win")
+MODIFIER_OF: dict[int, Modifier] = {
+    KEY_CODES[side + modifier]: modifier
+    for modifier in MODIFIERS
+    for side in ("", "L", "R")
+    if side + modifier in KEY_CODES
+}
+
+KEYPAD_ONLY_KEYS = frozenset((KEY_CODES["Clear"], *range(KEY_CODES["Numpad0"], KEY_CODES["Divide"] + 1)))
+"""The keypad's digits and operators, and its 5 with Num Lock off. Its other keys share a code with a twin."""
 
 US_CHARACTERS: dict[int, str] = {
     **{ord(letter): letter.lower() + letter for letter in string.ascii_uppercase},

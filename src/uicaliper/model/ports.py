@@ -195,7 +195,7 @@ class Injector(Protocol):
     send it to another window, or mix it with a modifier or a button that somebody holds. A button is named as
     the app receives it, even if the desktop swaps left and right.
 
-    Only `hold` leaves anything pressed. If the process is killed then, the next injector releases it.
+    Only a drag leaves anything pressed. If the process is killed then, the next injector releases it.
     """
 
     def activate(self) -> None:
@@ -227,10 +227,14 @@ class Injector(Protocol):
     def hold(self, x: int, y: int, button: Button, modifiers: Sequence[Modifier]) -> None:
         """Begin a drag."""
 
-    def release(self) -> None:
-        """Let go of whatever is down."""
+    def hold_modifiers(self, modifiers: Sequence[Modifier]) -> None:
+        """During a drag, press and release modifiers so that just these are down."""
 
-    def press(self, vk: int, modifiers: Sequence[Modifier]) -> None: ...
+    def release(self) -> None:
+        """Let go of whatever is down, the button first."""
+
+    def press(self, vk: int, modifiers: Sequence[Modifier], *, keypad: bool = False) -> None:
+        """`keypad` picks the keypad's twin of a key such as Enter, whether Num Lock is on or off."""
 
     def type(self, character: str) -> None:
         """Any printable character, whatever the keyboard layout."""

@@ -84,6 +84,7 @@ class Masker:
             char=key.char,
             dead=key.dead,
             ime=key.vk == VK_IME,
+            keypad=key.keypad,
             modifier=key.vk in MODIFIER_KEYS,
             modifiers=() if key.vk in MODIFIER_KEYS else key.modifiers,
         )

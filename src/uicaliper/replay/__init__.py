@@ -3,6 +3,7 @@
 play_recording, app, act   the ways in: a recording, a hand-written test, an agent's call
 step_loop                  playing the steps of a recording in turn, and putting each result together
 plan*, files               what to play and what to expect, read from a recording's folder
+gestures                   how a step's input was made: a drag's path, the keypad
 actions, engine            what can be sent to a target; sending it and watching the window
 target_*                   finding the control that an action is meant for, and a point that reaches it
 text_*                     texts read from pixels: which are the same, and what changed

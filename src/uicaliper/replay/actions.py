@@ -16,6 +16,7 @@ from uicaliper.model.keys import KEY_CODES
 from uicaliper.model.node import Node
 from uicaliper.model.steps import StepInput
 from uicaliper.replay.engine import Engine
+from uicaliper.replay.gestures import drag_path, fitted, is_on_keypad, keypad_keys, straight_path
 from uicaliper.replay.plan_script import ScriptLine, check_typable, key_code
 from uicaliper.replay.results import ControlNotFound, FoundBy, Point, WindowState
 from uicaliper.replay.target_check import BeforeShots
@@ -83,19 +84,25 @@ def perform_recorded(
     secret = secrets[line.secret] if line.secret else None
     step, given = line.step, line.step.input or StepInput()
     if step.type == "SpecialKey":
+        vk = key_code(given) or 0
         for _ in range(given.count or 1):
-            engine.press(key_code(given) or 0, given.modifiers)
+            engine.press(vk, given.modifiers, keypad=is_on_keypad(vk, line.inputs))
         return "focus"
     if step.type == "TextInput":
         field = RecordedField(engine, step, state, is_secret=secret is not None)
-        type_text(engine, field, secret or given.text or "", may_move_on=True)
+        text = secret or given.text or ""
+        type_text(engine, field, text, may_move_on=True, keys=keypad_keys(text, line.inputs))
         return field.found_by
     target = RecordedTarget(engine, line, state, shots, secrets.values())
     button = given.button or ("Right" if step.type == "RightClick" else "Left")
     if step.type == "WheelScroll":
         scroll(engine, target, given.direction or "Down", given.count or 1, given.modifiers)
     elif step.type == "DragAndDrop":
-        engine.drag(start := target.point(), target.drag_end(start), button, given.modifiers)
+        end, path = target.drag_end(start := target.point()), drag_path(given, line.inputs)
+        live = (
+            fitted(path, start, end, state.frame.rect) if path else straight_path(start, end, given.modifiers)
+        )
+        engine.drag(live, button, joins=line.is_third_click)
     else:
         times = 1 if step.type != "DoubleClick" else TRIPLE if given.count == TRIPLE else 2
         click(engine, target, button, times, given.modifiers, joins=line.is_third_click, held_s=line.held_s)
@@ -129,10 +136,18 @@ def scroll(
         engine.scroll(point, direction, modifiers)
 
 
-def type_text(engine: Engine, target: KeyboardTarget, text: str, *, may_move_on: bool = False) -> None:
+def type_text(
+    engine: Engine,
+    target: KeyboardTarget,
+    text: str,
+    *,
+    may_move_on: bool = False,
+    keys: Mapping[int, int] | None = None,
+) -> None:
     """Stops if the target's field loses the focus before the first Tab or Enter of the text.
 
     With `may_move_on` the focus may pass from one password field to the next, as over the boxes of a PIN.
+    `keys` has the virtual keys to press in place of some characters, by their place in the text.
     """
     check_typable(text)
     field = target.focus()
@@ -143,6 +158,8 @@ def type_text(engine: Engine, target: KeyboardTarget, text: str, *, may_move_on:
         if character in _KEYS_FOR_TEXT:
             engine.press(_KEYS_FOR_TEXT[character])
             field = None  # these keys are meant to move the focus
+        elif keys and count in keys:
+            engine.press(keys[count])
         else:
             engine.type(character)
 

@@ -1,6 +1,8 @@
 """Send input to one window, and watch it answer. Every wait is for a condition, with a deadline."""
 
+import itertools
 import math
+import operator
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -34,16 +36,16 @@ from uicaliper.model.ports import (
     Windows,
 )
 from uicaliper.model.window import Window
+from uicaliper.replay.gestures import Waypoint
 from uicaliper.replay.results import Point, WindowState
 
 _QUIET_S = 0.12  # several display frames without a change: the app has drawn its answer
 _RESTLESS_S = 1.5  # a window that never rests, such as one with a spinner, is taken as it is after this
 _BRIEFLY_S = 0.3  # for what the arrival of the pointer sets off, such as a highlight
 _RECHECK_S = 0.25  # between reads of an unchanged window, since a tree can change with no pixel changing
-_POLL_S = 0.02  # between tries, and between the moves of a drag
+_POLL_S = 0.02  # between tries
 _HANDOVER_S = 1.0  # when a menu or dialog closes, no window has the focus for a moment
 _DOUBLE_CLICK_S, _DOUBLE_CLICK_PX = 0.55, 8  # just over what desktops allow by default
-_DRAG_STEPS = 12  # toolkits begin a drag only after several moves
 
 
 class Interrupted(Unavailable):
@@ -207,14 +209,26 @@ class Engine:
         """One notch."""
         self.send(lambda injector: injector.scroll(*point, direction, modifiers))
 
-    def drag(self, start: Point, end: Point, button: Button, modifiers: Sequence[Modifier] = ()) -> None:
-        with self._holding(start, button, modifiers):
-            for step in range(1, _DRAG_STEPS + 1):
-                self.pause(_POLL_S)
+    def drag(self, path: Sequence[Waypoint], button: Button, *, joins: bool = False) -> None:
+        """Time that is lost on the way is not made up, since an app skips moves that come in a rush."""
+        start = path[0]
+        if not joins:
+            self.outwait_double_click(start.point)
+        with self._holding(start.point, button, start.modifiers):
+            sent_at = time.perf_counter()
+            try:
+                for previous, waypoint in itertools.pairwise(path):
+                    self.pause(max(0.0, sent_at + waypoint.after_s - time.perf_counter()))
+                    sent_at = time.perf_counter()
+                    if waypoint.modifiers != previous.modifiers:
+                        self.send(operator.methodcaller("hold_modifiers", waypoint.modifiers))
+                    if waypoint.point != previous.point:
+                        self._injector.move(*waypoint.point)
+            except (Interrupted, InputRefused, KeyboardInterrupt):
                 self._injector.move(
-                    *(a + (b - a) * step // _DRAG_STEPS for a, b in zip(start, end, strict=True))
-                )
-            self.pause(_POLL_S)
+                    *start.point
+                )  # the path may lead over another app, which must get no drop
+                raise
 
     @contextmanager
     def _holding(self, point: Point, button: Button, modifiers: Sequence[Modifier]) -> Iterator[None]:
@@ -224,8 +238,8 @@ class Engine:
         finally:
             self._injector.release()
 
-    def press(self, vk: int, modifiers: Sequence[Modifier] = ()) -> None:
-        self.send(lambda injector: injector.press(vk, modifiers))
+    def press(self, vk: int, modifiers: Sequence[Modifier] = (), *, keypad: bool = False) -> None:
+        self.send(lambda injector: injector.press(vk, modifiers, keypad=keypad))
 
     def type(self, character: str) -> None:
         self.send(lambda injector: injector.type(character))

@@ -14,7 +14,15 @@ from uicaliper.files.recording import RecordingFolder
 from uicaliper.files.text import file_chunks, read_whole_text
 from uicaliper.files.whole_file import write_whole
 from uicaliper.model.errors import BadInput
-from uicaliper.model.events import CopiedLine, MouseEvent, ScreenshotEvent, SessionEvent, WindowEvent, to_ms
+from uicaliper.model.events import (
+    CopiedLine,
+    KeyEvent,
+    MouseEvent,
+    ScreenshotEvent,
+    SessionEvent,
+    WindowEvent,
+    to_ms,
+)
 from uicaliper.model.geometry import Rect
 from uicaliper.model.node import Node
 from uicaliper.model.steps import ShotFrame, Step, TreeDiff
@@ -70,8 +78,10 @@ class ReplayFiles:
         moves, pressed_at = [], 0
         holds_ms: dict[int, int] = {}
         lines: list[tuple[int, CopiedLine]] = []
+        inputs: list[tuple[int, MouseEvent | KeyEvent]] = []
         if self._files.record.is_file():
             for batch in read_events(file_chunks(self._files.record), name=str(self._files.record)):
+                inputs += [(at, line) for at, line in batch if not isinstance(line, CopiedLine)]
                 for at, line in batch:
                     if isinstance(line, MouseEvent) and line.rx is not None and line.ry is not None:
                         moves.append((at, (line.rx, line.ry)))
@@ -94,7 +104,7 @@ class ReplayFiles:
             if isinstance(event, WindowEvent) and event.action != "closed"
         ]
         return RecordedEvents(
-            PointerLog(moves, after_shots), holds_ms, focus, self._end(line for _, line in lines)
+            PointerLog(moves, after_shots, inputs), holds_ms, focus, self._end(line for _, line in lines)
         )
 
     def _end(self, lines: Iterable[CopiedLine]) -> RecordedEnd:

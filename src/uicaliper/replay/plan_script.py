@@ -18,6 +18,7 @@ from uicaliper.model.geometry import Rect
 from uicaliper.model.keys import KEY_CODES
 from uicaliper.model.node import Node
 from uicaliper.model.steps import Step, StepInput
+from uicaliper.replay.gestures import Inputs, between
 from uicaliper.replay.results import Point, PointerLog
 
 T = TypeVar("T")
@@ -66,12 +67,14 @@ class ScriptLine(msgspec.Struct, frozen=True, kw_only=True):
     """The window closed in answer to it."""
     held_s: float = 0.0
     """How long the button was down. Drop-downs and long presses answer differently to an instant click."""
+    inputs: Inputs = ()
+    """The raw events that it was made of, if the recording still has them."""
     pauses: tuple[Point, ...] = ()
     """Where the pointer paused on its way here."""
     pointer_after: Point | None = None
     """Where the pointer had gone by the time of the after shot, if it had moved."""
     is_third_click: bool = False
-    """It follows a double click at once, as the third click of a triple."""
+    """It follows a click at once: the third click of a triple, or a drag that begins as a double click."""
     pause_s: float = 0.0
     """How long the user then waited: for the next step or, after the last, for the app."""
     watched_s: float = 0.0
@@ -123,7 +126,8 @@ def write_script(
 
         tree_at, tree = _latest(trees, next_at) or (0, None)
         closed_soon = closed_at is not None and closed_at - ended_at <= _CLOSED_BY_INPUT_MS
-        follows_double = previous is not None and previous.type == "DoubleClick"
+        joinable = ("Click", "DoubleClick") if step.type == "DragAndDrop" else ("DoubleClick",)
+        may_join = previous is not None and previous.type in joinable
         lines.append(
             ScriptLine(
                 step=step,
@@ -134,9 +138,10 @@ def write_script(
                 unchecked=unchecked,
                 closes=is_last and closed_soon and not moves_window,
                 held_s=min(held_ms, _LONGEST_HOLD_MS) / 1000 if held_ms >= _SHORTEST_HOLD_MS else 0.0,
+                inputs=between(pointer.inputs, at, ended_at),
                 pauses=_pauses(pointer, previous_at, at),
                 pointer_after=_pointer_after(pointer, ended_at, next_at),
-                is_third_click=follows_double and at - previous_at < _TRIPLE_CLICK_MS,
+                is_third_click=may_join and at - previous_at < _TRIPLE_CLICK_MS,
                 pause_s=max(tree_at - ended_at, 0) / 1000 if is_last else pause_ms / 1000,
                 watched_s=(stopped_at - ended_at) / 1000 if is_last and stopped_at else 0.0,
                 outlasts_shot=is_last and tree_at > max(pointer.after_shots, default=math.inf),

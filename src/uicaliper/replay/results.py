@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 import msgspec
 
 from uicaliper.model.errors import UicaliperError
-from uicaliper.model.events import LastShot, OtherWindow
+from uicaliper.model.events import KeyEvent, LastShot, MouseEvent, OtherWindow
 from uicaliper.model.findings import Comparison, Verdict
 from uicaliper.model.frame import Frame
 from uicaliper.model.geometry import Rect
@@ -40,6 +40,8 @@ class PointerLog(NamedTuple):
 
     moves: Sequence[tuple[int, Point]] = ()
     after_shots: Sequence[int] = ()
+    inputs: Sequence[tuple[int, MouseEvent | KeyEvent]] = ()
+    """The raw events, which tell how each step's input was made."""
 
 
 class RecordedEnd(NamedTuple):

@@ -32,28 +32,22 @@ from uicaliper.model.events import (
     to_ts,
 )
 from uicaliper.model.inputs import Modifier
-from uicaliper.model.keys import KEY_CODES, KEY_NAMES, MODIFIER_KEYS, VK_IME, key_name
+from uicaliper.model.keys import KEY_CODES, KEY_NAMES, MODIFIER_KEYS, MODIFIER_OF, MODIFIERS, VK_IME, key_name
 
 # If a press has no move or release for this long, its release was lost. It is ended, since later lines wait for it.
 _LOST_RELEASE_MS = 60_000
 
-_PRESSES: dict[str, Button] = {"LeftDown": "Left", "RightDown": "Right"}
-_RELEASES: dict[str, Button] = {"LeftUp": "Left", "RightUp": "Right"}
+_PRESSES: dict[str, Button] = {"LeftDown": "Left", "RightDown": "Right", "MiddleDown": "Middle"}
+_RELEASES: dict[str, Button] = {"LeftUp": "Left", "RightUp": "Right", "MiddleUp": "Middle"}
 _WHEEL: dict[str, Direction] = {
     "WheelUp": "Up", "WheelDown": "Down", "WheelLeft": "Left", "WheelRight": "Right",
 }  # fmt: skip
 
-_MODIFIERS: tuple[Modifier, ...] = ("Ctrl", "Alt", "Shift", "Win")
-_MODIFIER_OF = {
-    KEY_CODES[side + modifier]: modifier
-    for modifier in _MODIFIERS
-    for side in ("", "L", "R")
-    if side + modifier in KEY_CODES
-}
 _SPECIAL_NAMES = "Enter Tab Escape Backspace Delete Insert PageUp PageDown End Home Left Up Right Down Apps"
 _SPECIAL_KEYS = frozenset(
     KEY_CODES[name] for name in (*_SPECIAL_NAMES.split(), *(f"F{number}" for number in range(1, 25)))
 )
+_KEYPAD_MIDDLE = KEY_CODES["Clear"]  # its 5, with Num Lock off
 _ALT_GR = KEY_CODES["RAlt"]
 # After these events, a key may have been released without the recorder seeing it.
 _UNSEEN_RELEASES = ("deactivated", "hook_lost")
@@ -108,8 +102,9 @@ class _Point(TypedDict):
 class Aggregator:
     """Takes events in time order. Other lines are passed on in their place, and only a session line ends an action."""
 
-    def __init__(self, timeouts: Timeouts) -> None:
-        self._timeouts = timeouts
+    def __init__(self, timeouts: Timeouts, *, as_designed: bool = False) -> None:
+        """`as_designed` drops what the format of `wfth-aggregate` has no action for: the middle button, and Clear."""
+        self._timeouts, self._as_designed = timeouts, as_designed
         self._places: deque[_Place] = deque()
         self._keyboard = _KeyReader()
         self._presses: dict[Button, _ButtonDown] = {}
@@ -169,7 +164,7 @@ class Aggregator:
         self._places.append(_Place(at, line, open=False))
 
     def _on_mouse(self, at: int, mouse: MouseEvent) -> None:
-        if mouse.paused:
+        if mouse.paused or (self._as_designed and mouse.action == "MiddleDown"):
             return
         if mouse.action == "Move":
             for press in self._presses.values():
@@ -193,7 +188,11 @@ class Aggregator:
             self._reserve(at), button, mouse, mouse.modifiers or self._keyboard.held, mouse, at
         )
         first = self._click
-        if first and (button, press.modifiers) == ("Left", first.modifiers) and _is_near(first.start, mouse):
+        if (
+            first
+            and (button, press.modifiers) == (first.button, first.modifiers)
+            and _is_near(first.start, mouse)
+        ):
             press.first_click, self._click = first, None
         self._end_click()
         self._presses[button] = press
@@ -231,6 +230,8 @@ class Aggregator:
         if key.action != "down" or key.paused:
             return
         meaning = self._keyboard.meaning(key)
+        if meaning is _Meaning.NOTHING and key.vk == _KEYPAD_MIDDLE and not self._as_designed:
+            meaning = _Meaning.SPECIAL
         if meaning is _Meaning.NOTHING:
             return
         self._end_click()
@@ -275,10 +276,10 @@ class _KeyReader:
             # This recorder lists the modifiers on each line. It may also mask the release of Shift inside a
             # password, after which Shift would seem to be held for ever.
             self.forget()
-        elif key.vk in _MODIFIER_OF:
+        elif key.vk in MODIFIER_OF:
             (self._down.add if key.action == "down" else self._down.discard)(key.vk)
-            names = {_MODIFIER_OF[vk] for vk in self._down}
-            self.held = tuple(modifier for modifier in _MODIFIERS if modifier in names)
+            names = {MODIFIER_OF[vk] for vk in self._down}
+            self.held = tuple(modifier for modifier in MODIFIERS if modifier in names)
 
     def forget(self) -> None:
         """Take all modifier keys as released, for when the recorder may have missed a release."""

@@ -18,10 +18,10 @@ log = logging.getLogger(__name__)
 
 
 def aggregate_stream(
-    chunks: Iterable[bytes], *, name: str, timeouts: Timeouts
+    chunks: Iterable[bytes], *, name: str, timeouts: Timeouts, as_designed: bool = False
 ) -> Iterator[list[tuple[int, Action | CopiedLine]]]:
     """The actions in the bytes of a `record.ndjson`, in batches as they complete."""
-    aggregator = Aggregator(timeouts)
+    aggregator = Aggregator(timeouts, as_designed=as_designed)
     for events in read_events(chunks, name=name):
         yield aggregator.add(events)
     yield aggregator.finish()

@@ -14,6 +14,7 @@ from tests.support.waiting import DEADLINE_S, wait_until
 from uicaliper.desktop.connect import open_injector
 from uicaliper.model.keys import KEY_CODES
 from uicaliper.replay.engine import open_engine
+from uicaliper.replay.gestures import Waypoint, straight_path
 
 
 def test_clicks_keys_and_text_arrive_as_sent(desk):
@@ -39,6 +40,49 @@ def test_clicks_keys_and_text_arrive_as_sent(desk):
     ]  # fmt: skip
 
 
+def test_the_keypad_s_keys_are_told_from_their_twins_with_num_lock_on_or_off(desk):
+    swatch = desk.open_swatch()
+    keys = [
+        ("Enter", True, None), ("Enter", False, None), ("Left", True, None), ("Left", False, None),
+        ("Numpad4", True, "4"), ("Add", True, "+"), ("Clear", True, None), ("NumLock", False, None),
+    ] * 2  # fmt: skip
+    with recording(swatch, keep_text=True) as lines, closing(open_injector(window_of(swatch))) as injector:
+        for name, keypad, _ in keys:
+            injector.press(KEY_CODES[name], (), keypad=keypad)
+
+    assert [
+        (line["key"], "keypad" in line, line.get("char")) for line in having(lines, action="down")
+    ] == keys
+
+
+def test_a_pin_from_the_keypad_is_masked(desk):
+    swatch = desk.open_swatch()
+    with recording(swatch) as lines, closing(open_injector(window_of(swatch))) as injector:
+        injector.press(KEY_CODES["Numpad4"], ())
+
+    assert [set(line) for line in having(lines, type="key")] == [{"ts", "type", "action", "masked"}] * 2
+
+
+def test_a_drag_takes_its_path_and_changes_its_modifiers_on_the_way(desk):
+    swatch = desk.open_swatch()
+    x, y = swatch.centre
+    path = [
+        Waypoint(0, (x, y), ("Shift",)),
+        Waypoint(0.05, (x, y + 20), ("Shift",)),
+        Waypoint(0.05, (x + 20, y + 20), ("Ctrl",)),
+    ]
+    with recording(swatch, keep_text=True) as lines, open_engine(window_of(swatch), timeout_s=10) as engine:
+        engine.drag(path, "Middle")
+
+    dragged = [line for line in having(lines, type="mouse") if line["action"] != "Move" or "drag" in line]
+    assert [(line["action"], (line["sx"], line["sy"]), tuple(line["modifiers"])) for line in dragged] == [
+        ("MiddleDown", *path[0][1:]), ("Move", *path[1][1:]), ("Move", *path[2][1:]), ("MiddleUp", *path[2][1:])
+    ]  # fmt: skip
+    assert [(line["key"], line["action"]) for line in having(lines, type="key")] == [
+        ("LShift", "down"), ("LShift", "up"), ("LCtrl", "down"), ("LCtrl", "up")
+    ]  # fmt: skip
+
+
 def test_nothing_is_sent_while_another_window_has_the_focus_or_the_point(desk):
     target = desk.open_swatch(box=(100, 100, 300, 200), title="Target")
     other = desk.open_swatch(box=(600, 100, 300, 200), title="Other")
@@ -55,7 +99,9 @@ def test_nothing_is_sent_while_another_window_has_the_focus_or_the_point(desk):
 
 def drag_for_ever(engine, swatch):
     while True:
-        engine.drag(swatch.centre, (swatch.centre[0] + 50, swatch.centre[1]), "Left", ("Shift",))
+        engine.drag(
+            straight_path(swatch.centre, (swatch.centre[0] + 50, swatch.centre[1]), ("Shift",)), "Left"
+        )
 
 
 def test_an_interrupted_drag_leaves_nothing_down(desk):

@@ -11,7 +11,13 @@ from ctypes.wintypes import DWORD, POINT
 from pathlib import Path
 from typing import BinaryIO
 
-from uicaliper.backends.win32.keyboard import held_keys, is_any_button_down
+from uicaliper.backends.win32.keyboard import (
+    KEYPAD_NAVIGATION,
+    held_keys,
+    is_any_button_down,
+    is_locked,
+    is_on_keypad,
+)
 from uicaliper.backends.win32.windows import (
     RelatedWindows,
     check_elevation,
@@ -49,6 +55,7 @@ _EXTENDED_KEY, _KEY_UP, _UNICODE = 0x1, 0x2, 0x4
 # Without the extended flag, these keys would arrive as their counterparts on the number pad or on the left.
 _EXTENDED_VKS = frozenset((*range(0x21, 0x29), 0x2C, 0x2D, 0x2E, 0x5B, 0x5C, 0x5D, 0x6F, 0x90, 0xA3, 0xA5))
 _SM_SWAPBUTTON, _SM_VIRTUAL_SCREEN = 23, (76, 77, 78, 79)
+_NUM_LOCK = KEY_CODES["NumLock"]
 _SW_RESTORE = 9
 _IDC_IBEAM = 32513
 # Windows 11's Notepad repeats and drops characters that come less than 20 ms apart.
@@ -61,7 +68,8 @@ class Win32Injector:
     def __init__(self, window: Window) -> None:
         check_elevation(window)
         self._window, self._related = window, RelatedWindows(window)
-        self._releases: list[INPUT] = []
+        self._drag: tuple[INPUT, INPUT] | None = None  # the move back to its start, and the release
+        self._modifiers: Sequence[Modifier] = ()
         self._undo_file: BinaryIO | None = None
         self._next_key_at = 0.0
         self._release_leftovers()
@@ -124,15 +132,22 @@ class Win32Injector:
 
     def hold(self, x: int, y: int, button: Button, modifiers: Sequence[Modifier]) -> None:
         self._move_pointer_checked(x, y)
-        strokes = [*_modifier_keys(modifiers), _button(button)]
-        self._releases = [up for _, up in reversed(strokes)]
-        with contextlib.suppress(OSError):  # the file matters only if we are killed during the drag
-            self._undo_file = _undo_path().open("wb", buffering=0)
-            self._undo_file.write(b"".join(map(bytes, [_move_to(x, y), *self._releases])))
-        self._send([down for down, _ in strokes])
+        press, release = _button(button)
+        self._drag, self._modifiers = (_move_to(x, y), release), modifiers
+        self._save_undo(modifiers)
+        self._send([*(down for down, _ in _modifier_keys(modifiers)), press])
+
+    def hold_modifiers(self, modifiers: Sequence[Modifier]) -> None:
+        self.check_focus()
+        gone = [name for name in self._modifiers if name not in modifiers]
+        new = [name for name in modifiers if name not in self._modifiers]
+        self._save_undo([*self._modifiers, *new])
+        self._send([*_key_releases(gone), *(down for down, _ in _modifier_keys(new))])
+        self._modifiers = modifiers
 
     def release(self) -> None:
-        releases, self._releases = self._releases, []
+        releases = [self._drag[1], *_key_releases(self._modifiers)] if self._drag else []
+        self._drag, self._modifiers = None, ()
         if releases:
             self._send(releases)
         if undo_file := self._undo_file:
@@ -142,9 +157,12 @@ class Win32Injector:
                     undo_file.truncate(0)
                 _undo_path().unlink()
 
-    def press(self, vk: int, modifiers: Sequence[Modifier]) -> None:
+    def press(self, vk: int, modifiers: Sequence[Modifier], *, keypad: bool = False) -> None:
         self._ready_for_key()
-        self._send_with_modifiers(modifiers, _key(vk))
+        # With Num Lock on, Windows hides Shift from the keypad's arrows, since Shift is what makes them arrows.
+        hides_shift = keypad and vk in KEYPAD_NAVIGATION and "Shift" in modifiers and is_locked(_NUM_LOCK)
+        switch = _key(_NUM_LOCK) if hides_shift else ()
+        self._send_with_modifiers(modifiers, [*switch, *_key(vk, keypad=keypad), *switch])
 
     def type(self, character: str) -> None:
         if character == " ":  # buttons and checkboxes answer to the key, not to the character
@@ -163,6 +181,12 @@ class Win32Injector:
     def _check_open(self) -> None:
         if self._related.closed:
             raise gone(self._window)
+
+    def _save_undo(self, modifiers: Sequence[Modifier]) -> None:
+        with contextlib.suppress(OSError):  # the file matters only if we are killed during the drag
+            self._undo_file = self._undo_file or _undo_path().open("wb", buffering=0)
+            self._undo_file.seek(0)
+            self._undo_file.write(b"".join(map(bytes, [*(self._drag or ()), *_key_releases(modifiers)])))
 
     def _ready_for_key(self) -> None:
         time.sleep(max(0.0, self._next_key_at - time.perf_counter()))
@@ -203,8 +227,7 @@ class Win32Injector:
         self.check_point(x, y)
 
     def _send_with_modifiers(self, modifiers: Sequence[Modifier], inputs: Sequence[INPUT]) -> None:
-        held = _modifier_keys(modifiers)
-        self._send([*(down for down, _ in held), *inputs, *(up for _, up in reversed(held))])
+        self._send([*(down for down, _ in _modifier_keys(modifiers)), *inputs, *_key_releases(modifiers)])
 
     def _send(self, inputs: Sequence[INPUT]) -> None:
         batch = (INPUT * len(inputs))(*inputs)
@@ -253,10 +276,17 @@ def _button(button: Button) -> _Stroke:
     return _mouse(flag), _mouse(flag << 1)
 
 
-def _key(vk: int) -> _Stroke:
-    scan, flags = api.MapVirtualKeyExW(vk, 0, api.GetKeyboardLayout(0)), _EXTENDED_KEY * (vk in _EXTENDED_VKS)
+def _key(vk: int, *, keypad: bool = False) -> _Stroke:
+    extended = vk in _EXTENDED_VKS
+    if keypad and not is_on_keypad(vk, extended=extended):
+        extended = not extended
+    scan, flags = api.MapVirtualKeyExW(vk, 0, api.GetKeyboardLayout(0)), _EXTENDED_KEY * extended
     return _keyboard(vk, scan, flags), _keyboard(vk, scan, flags | _KEY_UP)
 
 
 def _modifier_keys(modifiers: Sequence[Modifier]) -> list[_Stroke]:
     return [_key(KEY_CODES[f"L{name}"]) for name in modifiers]
+
+
+def _key_releases(modifiers: Sequence[Modifier]) -> list[INPUT]:
+    return [up for _, up in reversed(_modifier_keys(modifiers))]

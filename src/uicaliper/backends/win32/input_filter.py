@@ -11,7 +11,13 @@ import time
 
 from msgspec.structs import replace
 
-from uicaliper.backends.win32.keyboard import Keyboard, held_modifiers, is_any_button_down, is_down
+from uicaliper.backends.win32.keyboard import (
+    Keyboard,
+    held_modifiers,
+    is_any_button_down,
+    is_down,
+    is_on_keypad,
+)
 from uicaliper.backends.win32.windows import RelatedWindows, describe, frame_of, top_level_of
 from uicaliper.backends.win32_api import (
     WS_MINIMIZE,
@@ -39,6 +45,7 @@ _WHEELS: dict[int, tuple[MouseAction, MouseAction]] = {
     0x020E: ("WheelRight", "WheelLeft"),
 }
 _RELEASES = (0x0101, 0x0105)  # WM_KEYUP, WM_SYSKEYUP
+_LLKHF_EXTENDED = 0x01
 
 
 class InputFilter:
@@ -88,6 +95,7 @@ class InputFilter:
         elif not self._related.includes(self._activation.update(at)):
             self._keyboard.forget_pending_text()
         elif press := self._keyboard.press(at, data.vk, data.scan):
+            press = replace(press, keypad=is_on_keypad(press.vk, extended=bool(data.flags & _LLKHF_EXTENDED)))
             self._keys[data.vk, data.scan] = press
             self._sink(press)
 
@@ -134,7 +142,7 @@ class InputFilter:
                 ry=y - self._origin.y,
                 drag=action == "Move" and bool(self._buttons),
                 delta=delta,
-                modifiers=() if action == "Move" else held_modifiers(),
+                modifiers=() if action == "Move" and not self._buttons else held_modifiers(),
             )
         )
 

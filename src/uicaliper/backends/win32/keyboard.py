@@ -11,7 +11,7 @@ from typing import Literal
 from uicaliper.backends.win32.windows import RelatedWindows, focus_in
 from uicaliper.backends.win32_api import SMTO_ABORTIFHUNG, api, send_message, thread_and_pid
 from uicaliper.model.inputs import KeyInput, Modifier
-from uicaliper.model.keys import KEY_CODES, MODIFIER_KEYS, VK_IME, VK_PACKET
+from uicaliper.model.keys import KEY_CODES, KEYPAD_ONLY_KEYS, MODIFIER_KEYS, VK_IME, VK_PACKET
 
 _SIDES: dict[Modifier, tuple[int, int]] = {
     "Ctrl": (KEY_CODES["LCtrl"], KEY_CODES["RCtrl"]),
@@ -55,6 +55,9 @@ def _codes(*names: str) -> frozenset[int]:
     return frozenset(KEY_CODES[name] for name in names)
 
 
+KEYPAD_NAVIGATION = _codes(
+    "Insert", "Delete", "Home", "End", "PageUp", "PageDown", "Left", "Right", "Up", "Down"
+)
 _DIGITS = _codes(*"0123456789")
 _EDITING = _codes("Backspace", "Delete", "Left", "Right", "Up", "Down", "PageUp", "PageDown")
 _CONTINUES: dict[Language, frozenset[int]] = {
@@ -186,6 +189,15 @@ class Composer:
         return self._word_is_open
 
 
+def is_on_keypad(vk: int, *, extended: bool) -> bool:
+    """Of two keys with one code, the keypad has the extended Enter, and the arrows that are not extended."""
+    return vk in KEYPAD_ONLY_KEYS or (vk == KEY_CODES["Enter"] if extended else vk in KEYPAD_NAVIGATION)
+
+
+def is_locked(vk: int) -> bool:
+    return bool(api.GetKeyState(vk) & _TOGGLED)
+
+
 def is_down(vk: int) -> bool:
     """Inside a hook this is wrong for the key being reported, because Windows updates its state afterwards."""
     return bool(api.GetAsyncKeyState(vk) < 0)
@@ -216,7 +228,7 @@ def _translate(vk: int, scan: int, held: set[int], layout: int) -> tuple[str, bo
     state = (ctypes.c_ubyte * 256)()
     for key in (*held, *(KEY_CODES[name] for name in _named(held))):
         state[key] = _DOWN
-    state[_CAPS_LOCK] = api.GetKeyState(_CAPS_LOCK) & _TOGGLED
+    state[_CAPS_LOCK] = _TOGGLED * is_locked(_CAPS_LOCK)
     units = (ctypes.c_uint16 * _LONGEST_TEXT)()
     count = api.ToUnicodeEx(vk, scan, state, units, len(units), _KEEP_KEYBOARD_STATE, layout)
     return bytes(units)[: 2 * (1 if count < 0 else count)].decode("utf-16-le", "replace"), count < 0

@@ -20,7 +20,7 @@ from uicaliper.model.actions import Button, Direction
 from uicaliper.model.errors import Unavailable
 from uicaliper.model.geometry import Rect
 from uicaliper.model.inputs import Modifier
-from uicaliper.model.keys import KEY_CODES
+from uicaliper.model.keys import KEY_CODES, KEYPAD_ONLY_KEYS
 from uicaliper.model.ports import InputRefused, held_down, refusal
 from uicaliper.model.window import Window
 
@@ -55,6 +55,7 @@ class X11Injector:
     def __init__(self, window: Window) -> None:
         self._window = window
         self._down: list[_Press] = []
+        self._pressed_at = (0, 0)
         self._has_saved = False
         self._pongs = 0
         self._caps_was_on = self._layout_changed = False
@@ -147,15 +148,36 @@ class X11Injector:
         self._use_button(x, y, _BUTTONS[button], modifiers, clicks=0)
 
     @lost_display_as_error()
+    def hold_modifiers(self, modifiers: Sequence[Modifier]) -> None:
+        wanted = [(X.KeyPress, key) for key in self._modifier_keys(modifiers, self._keyboard_state())]
+        with self._exclusively():
+            self._check_focus(may_be_grabbed=True)  # toolkits grab the keyboard for a drag
+            self._save_presses(*self._pressed_at, list(dict.fromkeys([*self._down, *wanted])))
+            for press in [press for press in self._down if press[0] == X.KeyPress and press not in wanted]:
+                self._lift(press)
+            for press in wanted:
+                if press not in self._down:
+                    self._push(press)
+
+    @lost_display_as_error()
     def release(self) -> None:
+        for press in [press for press in self._down if press[0] == X.ButtonPress]:
+            self._lift(press)
+            if self._down:
+                self._await_release(_ANY_BUTTON)
         self._let_go(keep=0)
         self._drop_saved_presses()
         self._display.sync()
 
     @lost_display_as_error()
-    def press(self, vk: int, modifiers: Sequence[Modifier]) -> None:
+    def press(self, vk: int, modifiers: Sequence[Modifier], *, keypad: bool = False) -> None:
         state = self._keyboard_state()
-        self._use_keys([*self._modifier_keys(modifiers, state), self._keys.for_vk(vk, state)])
+        held = self._modifier_keys(modifiers, state)
+        if keypad or vk in KEYPAD_ONLY_KEYS:
+            with self._keys.on_keypad(vk, state | X.ShiftMask * ("Shift" in modifiers)) as key:
+                self._use_keys([*held, key])
+        else:
+            self._use_keys([*held, self._keys.for_vk(vk, state)])
 
     @lost_display_as_error()
     def type(self, character: str) -> None:
@@ -186,6 +208,7 @@ class X11Injector:
             self.check_point(x, y)
             self._check_nothing_held()
             self.move(x, y)
+            self._pressed_at = x, y
             self._save_presses(x, y, [*((X.KeyPress, key) for key in keys), (X.ButtonPress, button)])
             for key in keys:
                 self._push((X.KeyPress, key))
@@ -195,20 +218,17 @@ class X11Injector:
             if not clicks:
                 self._push((X.ButtonPress, button))
         if clicks:
-            self._await_release(meant)
+            self._await_release(_BUTTON_BITS.get(meant, 0))
             self.release()
 
-    def _await_release(self, button: int) -> None:
+    def _await_release(self, bits: int) -> None:
         """Wait until the click has been delivered.
 
         A window manager freezes the pointer's events after a press, but not the keyboard's. Modifiers
         released at once would overtake the click, and the app would get it without them.
         """
         deadline = time.perf_counter() + _HELD_BACK_DEADLINE_S
-        while (
-            self._connection.root.query_pointer().mask & _BUTTON_BITS.get(button, 0)
-            and time.perf_counter() < deadline
-        ):
+        while self._connection.root.query_pointer().mask & bits and time.perf_counter() < deadline:
             time.sleep(_HELD_BACK_POLL_S)
 
     def _use_keys(self, keys: list[int]) -> None:
@@ -258,9 +278,11 @@ class X11Injector:
 
     def _let_go(self, *, keep: int) -> None:
         while len(self._down) > keep:
-            kind, which = self._down[-1]
-            self._display.xtest_fake_input(_RELEASES[kind], which)
-            self._down.pop()
+            self._lift(self._down[-1])
+
+    def _lift(self, press: _Press) -> None:
+        self._display.xtest_fake_input(_RELEASES[press[0]], press[1])
+        self._down.remove(press)
 
     def _modifier_keys(self, modifiers: Sequence[Modifier], state: int) -> list[int]:
         return [self._keys.for_vk(KEY_CODES[f"L{name}"], state) for name in modifiers]
@@ -296,7 +318,7 @@ class X11Injector:
             else:
                 self._stack.apply(event)
 
-    def _check_focus(self) -> None:
+    def _check_focus(self, *, may_be_grabbed: bool = False) -> None:
         self._catch_up()
         focus, top = self._display.get_input_focus().focus, None
         if getattr(focus, "id", X.NONE) not in (X.NONE, self._connection.root.id):
@@ -305,7 +327,9 @@ class X11Injector:
             raise refusal("has the focus", self._title(top))
         # A screen lock grabs the keyboard without moving the focus, so we try a grab to find out. The
         # target's own open menu also holds a grab, so the test is skipped while one is shown.
-        if not any(shown.ours and shown.client == shown.id != top.id for shown in self._stack.shown):
+        if not may_be_grabbed and not any(
+            shown.ours and shown.client == shown.id != top.id for shown in self._stack.shown
+        ):
             taken = (
                 focus.grab_keyboard(True, X.GrabModeAsync, X.GrabModeAsync, X.CurrentTime) != X.GrabSuccess
             )

@@ -171,6 +171,7 @@ class InputFilter:
             return None
         if target := self._stack.target:
             self._origin = target.frame
+        is_idle = action == "Move" and not self._buttons
         return MouseInput(
             at=self._to_local(event.time_ms),
             action=action,
@@ -180,7 +181,7 @@ class InputFilter:
             ry=event.y - self._origin.y,
             drag=action == "Move" and bool(self._buttons),
             delta=delta,
-            modifiers=() if action == "Move" else modifiers_of(event.state or self._state_by_keys()),
+            modifiers=() if is_idle else modifiers_of(event.state or self._state_by_keys()),
         )
 
     def _state_by_keys(self) -> int:

@@ -3,7 +3,7 @@
 import collections
 import contextlib
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from Xlib import X, error
 from Xlib.ext import xinput
@@ -13,6 +13,7 @@ from uicaliper.backends.x11.connection import Connection
 from uicaliper.backends.x11.keyboard import (
     GROUP_BITS,
     ISO_LEVEL3_SHIFT,
+    KEYPAD,
     VK_BY_KEYSYM,
     Keymap,
     keysym_of,
@@ -22,10 +23,10 @@ from uicaliper.backends.x11.keyboard import (
 from uicaliper.model.errors import Unavailable
 from uicaliper.model.keys import KEY_CODES, key_name
 
-# Keypad keys are avoided, because their keysyms depend on Num Lock and some apps treat them differently.
-_KEYPAD = range(0xFF80, 0xFFBE)
-_ALTGR = X.Mod5Mask
-_KEYSYM_BY_VK = {vk: keysym for keysym, vk in sorted(VK_BY_KEYSYM.items(), key=lambda p: p[0] not in _KEYPAD)}
+_ALTGR, _NUM_LOCK = X.Mod5Mask, X.Mod2Mask
+# A key of the keypad is used only if it is asked for, because some apps treat it differently from its twin.
+_KEYSYM_BY_VK = {vk: keysym for keysym, vk in sorted(VK_BY_KEYSYM.items(), key=lambda p: p[0] not in KEYPAD)}
+_KEYPAD_KEYSYM_BY_VK = {vk: keysym for keysym, vk in VK_BY_KEYSYM.items() if keysym in KEYPAD}
 
 _XTEST_POINTER = "Virtual core XTEST pointer"
 
@@ -59,11 +60,28 @@ class KeyFinder:
                 return code
         raise Unavailable(f"This keyboard layout has no key {key_name(vk)}. Use the layout of the recording.")
 
+    @contextlib.contextmanager
+    def on_keypad(self, vk: int, state: int) -> Iterator[int]:
+        """The keypad's key, with Num Lock switched for the block if the key would otherwise mean something else."""
+        keysym, state = _KEYPAD_KEYSYM_BY_VK.get(vk), state & (GROUP_BITS | X.ShiftMask | _NUM_LOCK)
+        if keysym is None:
+            yield self.for_vk(vk, state)
+        elif code := self._keysyms(state).get(keysym):
+            yield code
+        elif code := self._keysyms(state ^ _NUM_LOCK).get(keysym):
+            self._keymap.lock(_NUM_LOCK, ~state)
+            try:
+                yield code
+            finally:
+                self._keymap.lock(_NUM_LOCK, state)
+        else:
+            yield self._lend(keysym)
+
     def for_character(self, character: str, state: int) -> list[int]:
         """The keys to hold, in order. Caps Lock must be off."""
         for level in (0, X.ShiftMask, _ALTGR, _ALTGR | X.ShiftMask):
             keysyms = self._keysyms(state & GROUP_BITS | level)
-            code = next((c for k, c in keysyms.items() if k not in _KEYPAD and text_of(k) == character), None)
+            code = next((c for k, c in keysyms.items() if k not in KEYPAD and text_of(k) == character), None)
             altgr = self._keysyms(state & GROUP_BITS).get(ISO_LEVEL3_SHIFT) if level & _ALTGR else 0
             if code and altgr is not None:
                 shift = self.for_vk(KEY_CODES["LShift"], state) if level & X.ShiftMask else 0

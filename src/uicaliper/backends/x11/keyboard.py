@@ -26,6 +26,7 @@ _CASED_KEYSYMS = range(0x800)  # the old 8-bit sets up to Greek
 _VK_UNKNOWN = 0xFF
 
 ISO_LEVEL3_SHIFT = 0xFE03  # AltGr
+KEYPAD = range(0xFF80, 0xFFBE)  # its keysyms
 GROUP_BITS = 0x6000  # of a key event's state: which layout is on
 _GROUP_SHIFT = 13
 _UNICODE_KEYSYMS = 0x01000000  # plus the code point; Latin-1 characters are their own keysyms
@@ -80,6 +81,14 @@ _LAST_PLAIN_SCAN = 88
 _SIGNATURES: dict[str, tuple[Any, ...]] = {  # name: result, then arguments
     "xcb_connect": (c_void_p, c_char_p, c_void_p),
     "xcb_disconnect": (None, c_void_p),
+    "xcb_request_check": (c_void_p, c_void_p, c_uint32),
+    "xcb_xkb_latch_lock_state_checked": (
+        c_uint32,
+        c_void_p,
+        ctypes.c_uint16,
+        *[ctypes.c_uint8] * 6,
+        ctypes.c_uint16,
+    ),
     "xkb_x11_setup_xkb_extension": (c_int, c_void_p, *[ctypes.c_uint16] * 2, c_int, *[c_void_p] * 4),
     "xkb_x11_get_core_keyboard_device_id": (c_int, c_void_p),
     "xkb_x11_keymap_new_from_device": (c_void_p, c_void_p, c_void_p, c_int, c_int),
@@ -103,6 +112,7 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {  # name: result, then arguments
 }
 _NO_DEFAULT_INCLUDES = 1  # the keymap comes from the server, not from files
 _LOG_CRITICAL = 10
+_CORE_KEYBOARD = 0x100
 _COMPOSING, _COMPOSED, _CANCELLED = 1, 2, 3
 
 
@@ -155,6 +165,7 @@ class Keyboard:
             scan=0 if vk == VK_PACKET else _scan_of(keycode),
             char=text if text and not _is_control(text) else None,
             dead=dead,
+            keypad=keysym in KEYPAD,
             modifiers=modifiers_of(state),
         )
 
@@ -206,6 +217,13 @@ class Keymap:
             self._state, state & 0xFF, 0, 0, 0, 0, (state & GROUP_BITS) >> _GROUP_SHIFT
         )
         return int(self._c.xkb_state_key_get_one_sym(self._state, keycode))
+
+    def lock(self, bits: int, state: int) -> None:
+        """Lock or unlock these modifiers, as they are in `state`. The app sees no key, as it would for Num Lock."""
+        request = self._c.xcb_xkb_latch_lock_state_checked(
+            self._xcb, _CORE_KEYBOARD, bits, bits & state, 0, 0, 0, 0, 0
+        )
+        self._c.xcb_request_check(self._xcb, request)  # returns once the server has done it
 
     def type(self, keysym: int) -> str | None:
         """The text that pressing it gives, or None if it only began, continued or broke off a sequence."""
@@ -283,7 +301,7 @@ def _scan_of(keycode: int) -> int:
 @functools.cache
 def _library() -> SimpleNamespace:
     try:
-        library = ctypes.CDLL("libxkbcommon-x11.so.0")  # this also loads libxkbcommon and libxcb
+        library = ctypes.CDLL("libxkbcommon-x11.so.0")  # this also loads libxkbcommon, libxcb and libxcb-xkb
     except OSError as cause:
         raise Unavailable(
             "Keys cannot be read without libxkbcommon-x11. Install it (Debian: libxkbcommon-x11-0)."

@@ -38,7 +38,7 @@ def run(args: argparse.Namespace) -> int:
         text_ms=args.text_timeout, click_ms=args.click_timeout, double_click_ms=args.dblclick_timeout
     )
     encoder = msgspec.json.Encoder()
-    for batch in aggregate_stream(stdin_chunks(_EXAMPLE), name="stdin", timeouts=timeouts):
+    for batch in aggregate_stream(stdin_chunks(_EXAMPLE), name="stdin", timeouts=timeouts, as_designed=True):
         sys.stdout.buffer.write(encoder.encode_lines([as_written(line) for _, line in batch]))
         sys.stdout.buffer.flush()
     return exit_codes.OK
