@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from uicaliper.desktop.caret import stands_out
@@ -91,7 +92,7 @@ class RestRule:
         off = min(self._phases, key=lambda phase: stands_out(phase.pixels, caret))
         pixels = self.latest.pixels.copy()
         pixels[caret.slices] = off.pixels[caret.slices]
-        return Frame(pixels=pixels, rect=self.latest.rect, at=self.latest.at, occluded=self.latest.occluded)
+        return replace(self.latest, pixels=pixels)
 
     @property
     def changing_parts(self) -> list[Rect]:

@@ -55,6 +55,8 @@ class CaptureOptions(msgspec.Struct, frozen=True, kw_only=True):
     """0 no shots; 1 after each action; 2 before and after; 3 both, saved even if unchanged."""
     delay_s: float = DEFAULT_DELAY_S
     """From the end of an action to its after shot."""
+    wait_for_rest: bool = False
+    """After the delay, wait for the window to come to rest. Shoot again if it answers before the next input."""
     threshold: float | None = None
     """As in `detect_change`."""
     keep_unchanged: bool = False

@@ -139,6 +139,12 @@ class ScreenshotEvent(_Line, frozen=True, kw_only=True, tag="screenshot"):
     scale: float | None = None
     occluded: bool = False
     frame_ts: str | None = None
+    tooltips: tuple[Rect, ...] = ()
+    """This and the next two are parts of an after shot of `session`, on the screen."""
+    moving: tuple[Rect, ...] = ()
+    """What kept changing with no input, as a spinner does."""
+    settling: tuple[Rect, ...] = ()
+    """What had only just changed, and may have been half way through a fade."""
 
 
 class SystemEvent(_Line, frozen=True, kw_only=True, tag="system"):

@@ -28,6 +28,8 @@ class Frame(msgspec.Struct, frozen=True, kw_only=True, eq=False):
     """When the grab had finished, in `time.perf_counter()` seconds."""
     occluded: bool = False
     """Whether another window may show in it."""
+    tooltips: tuple[Rect, ...] = ()
+    """Where the app's tooltips are drawn in it, on the screen. Only those that the system knows as such."""
 
     @property
     def rgb(self) -> Pixels:

@@ -5,6 +5,7 @@ a print shows the parts that are covered or off screen.
 """
 
 import functools
+import re
 import threading
 import time
 from collections.abc import Sequence
@@ -23,7 +24,15 @@ from uicaliper.backends.win32.windows import (
     list_monitors,
     top_levels,
 )
-from uicaliper.backends.win32_api import WS_CAPTION, LastInput, api, last_input, physical_pixels, style_of
+from uicaliper.backends.win32_api import (
+    WS_CAPTION,
+    LastInput,
+    api,
+    class_of,
+    last_input,
+    physical_pixels,
+    style_of,
+)
 from uicaliper.model.errors import Unavailable, WindowGone, WindowMinimised
 from uicaliper.model.frame import BACKDROP, OPAQUE, Frame, GrabCost, Packed
 from uicaliper.model.geometry import Rect
@@ -37,6 +46,9 @@ _INTERVAL_PER_IDLE_TIME = 0.25
 _FASTEST_COVERED_POLL_S = 0.1  # each poll of a covered window makes its app draw
 _PAUSE_PER_POLL_TIME = 4  # keeps polling to a fifth of a core where reading the screen is slow
 
+# In the class names of the common control, which WinForms wraps, and of Qt's and Delphi's own.
+_TOOLTIP_CLASS = re.compile("tooltip|hintwindow", re.IGNORECASE)
+
 
 class Layer(NamedTuple):
     """One window of a frame, and its place on the screen."""
@@ -46,10 +58,12 @@ class Layer(NamedTuple):
     covered: bool
     """By a window that is not related to the target."""
     is_pop_up: bool
+    is_tooltip: bool = False
 
 
 class Win32Frames:
-    def __init__(self, window: Window) -> None:
+    def __init__(self, window: Window, *, tooltips: bool = True) -> None:
+        self._draws_tooltips = tooltips
         self._window, self._related = window, RelatedWindows(window)
         self._printer, self._bitmap, self._pool = WindowPrinter(), Bitmap(), FramePool()
         self._woken = threading.Event()
@@ -139,7 +153,7 @@ class Win32Frames:
         return in_doubt or not _alike(polled, expected)
 
     def _compose(self, *, prefer_print: bool) -> Frame:
-        layers = _lay_out(self._related, self._current_screens())
+        layers = _lay_out(self._related, self._current_screens(), tooltips=self._draws_tooltips)
         if not layers:
             raise self._no_frame()
         bounds = functools.reduce(Rect.union, (layer.frame for layer in layers))
@@ -165,7 +179,8 @@ class Win32Frames:
         # If the window closed or was minimised meanwhile, we have copied what lay behind it.
         if not is_shown(self._window.handle) or self._related.closed:
             raise self._no_frame()
-        return Frame(pixels=as_pixels(canvas), rect=bounds, at=at, occluded=occluded)
+        tooltips = tuple(layer.frame for layer in layers if layer.is_tooltip)
+        return Frame(pixels=as_pixels(canvas), rect=bounds, at=at, occluded=occluded, tooltips=tooltips)
 
     def _copy_screen(self, layer: Layer, parts: list[Rect], into: Packed) -> None:
         if not parts:
@@ -205,22 +220,22 @@ def _alike(one: Frame | None, other: Frame | None) -> bool:
     )
 
 
-def _lay_out(related: RelatedWindows, screens: Sequence[Rect]) -> list[Layer]:
+def _lay_out(related: RelatedWindows, screens: Sequence[Rect], *, tooltips: bool) -> list[Layer]:
     """Back to front, the target first. Empty if it is not shown."""
     if not is_shown(related.handle):
         return []
     covers: list[Rect] = []
     layers: list[Layer] = []
 
-    def add(handle: int, frame: Rect, *, is_pop_up: bool) -> None:
-        layers.append(Layer(handle, frame, any(map(frame.intersection, covers)), is_pop_up))
+    def add(handle: int, frame: Rect, *, is_pop_up: bool, is_tooltip: bool = False) -> None:
+        layers.append(Layer(handle, frame, any(map(frame.intersection, covers)), is_pop_up, is_tooltip))
 
     for top in filter(is_shown, top_levels(down_to=related.handle)):
-        frame = frame_of(top)
-        if not related.includes(top):
+        frame, is_tooltip = frame_of(top), bool(_TOOLTIP_CLASS.search(class_of(top)))
+        if not related.includes(top) or (is_tooltip and not tooltips):
             covers.append(frame)
         elif _parts_on_screen(frame, screens) and not is_decoration(top):
-            add(top, frame, is_pop_up=style_of(top) & WS_CAPTION != WS_CAPTION)
+            add(top, frame, is_pop_up=style_of(top) & WS_CAPTION != WS_CAPTION, is_tooltip=is_tooltip)
     add(related.handle, frame_of(related.handle), is_pop_up=False)
     return layers[::-1] if layers[-1].frame.area else []
 

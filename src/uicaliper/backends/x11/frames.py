@@ -7,7 +7,7 @@ from Xlib import X, error
 from uicaliper.backends.x11.connection import Connection, lost_display_as_error
 from uicaliper.backends.x11.pixels import Layer, OffscreenCopy, Painter
 from uicaliper.backends.x11.stack import Toplevel, WindowStack
-from uicaliper.backends.x11.windows import gone, is_hidden, on_screen, rect_of
+from uicaliper.backends.x11.windows import gone, has_type, is_hidden, on_screen, rect_of
 from uicaliper.model.errors import Unavailable, WindowMinimised
 from uicaliper.model.frame import Frame
 from uicaliper.model.geometry import Rect
@@ -27,8 +27,8 @@ _WATCHED_STATE = ("_NET_WM_STATE", "WM_STATE")
 
 class X11Frames:
     @lost_display_as_error()
-    def __init__(self, window: Window) -> None:
-        self._window = window
+    def __init__(self, window: Window, *, tooltips: bool = True) -> None:
+        self._window, self._draws_tooltips = window, tooltips
         self._connection = connection = Connection()
         try:
             self._has_damage = connection.display.has_extension("DAMAGE")
@@ -46,6 +46,7 @@ class X11Frames:
         self._copies: dict[int, OffscreenCopy] = {}
         self._unpainted: set[int] = set()
         self._layout: list[Layer] = []
+        self._tooltips: set[int] = set()
         self._screen = Rect(0, 0, 0, 0)
         self._stale = True  # the layout must be worked out again
         self._damaged = True
@@ -146,9 +147,12 @@ class X11Frames:
         visible = self._stack.target is not None and not is_hidden(connection, self._window.handle)
         shown = [top for top in self._stack.shown if top.draws] if visible else []
         self._layout = []
+        self._tooltips = {top.id for top in shown if top.ours and self._is_tooltip(top)}
         for index, top in enumerate(shown):
             # Toolkits park helper windows off screen.
-            if top.ours and (top.client == self._window.handle or top.frame.intersection(self._screen)):
+            if self._is_drawn(top) and (
+                top.client == self._window.handle or top.frame.intersection(self._screen)
+            ):
                 hidden = self._is_hidden(top.frame, shown[index:])
                 self._layout.append(Layer(top.id, top.rect, top.frame, hidden))
         wanted = {layer.id for layer in self._layout}
@@ -159,9 +163,15 @@ class X11Frames:
             self._add_copies(new)
         self._layout = [p._replace(outline=self._copies[p.id].outline(p.rect)) for p in self._layout]
 
+    def _is_tooltip(self, top: Toplevel) -> bool:
+        return top.client != self._window.handle and has_type(self._connection, top.client, "TOOLTIP")
+
+    def _is_drawn(self, top: Toplevel) -> bool:
+        return top.ours and (self._draws_tooltips or top.id not in self._tooltips)
+
     def _is_hidden(self, area: Rect, above: list[Toplevel]) -> bool:
         """Whether any of it is covered or off screen."""
-        covered = any(not top.ours and top.rect.intersection(area) for top in above)
+        covered = any(not self._is_drawn(top) and top.rect.intersection(area) for top in above)
         return covered or area.intersection(self._screen) != area
 
     def _needing_a_repaint(self, new: list[Layer]) -> set[int]:
@@ -233,7 +243,8 @@ class X11Frames:
             layer.hidden_in_part if pixmap is None else layer.id in self._unpainted
             for layer, pixmap in zip(layout, pixmaps, strict=True)
         )
-        return Frame(pixels=pixels, rect=bounds, at=self._grabbed_at, occluded=occluded)
+        tooltips = tuple(layer.frame for layer in layout if layer.id in self._tooltips)
+        return Frame(pixels=pixels, rect=bounds, at=self._grabbed_at, occluded=occluded, tooltips=tooltips)
 
 
 def _same_sizes(one: list[Layer], other: list[Layer]) -> bool:
