@@ -15,6 +15,8 @@ DEFAULT_TOLERANCE_PX = 3
 MAX_TOLERANCE_PX = 100
 
 Mode = Literal["refactor", "migration"]
+# Only a replay has trees and a clock to go with its pictures, which checking texts alone needs.
+ReplayMode = Literal["refactor", "migration", "text"]
 Verdict = Literal["pass", "fail", "inconclusive"]
 # When a comparison lists its measurements, which takes time and changes no finding.
 Tables = Literal["never", "if_different", "always"]
@@ -50,7 +52,7 @@ class Sample(_Value, frozen=True):
 class Criteria(_Value, frozen=True):
     """How a pair is judged."""
 
-    mode: Mode = "refactor"
+    mode: ReplayMode = "refactor"
     tolerance_px: int = DEFAULT_TOLERANCE_PX
     ignore: tuple[Box, ...] = ()
     samples: tuple[Sample, ...] = ()
@@ -202,7 +204,7 @@ class Comparison(msgspec.Struct, frozen=True, kw_only=True, rename="camel"):
     schema_version: int = SCHEMA_VERSION
     name: str
     verdict: Verdict
-    mode: Mode
+    mode: ReplayMode
     tolerance_px: int
     """The one that applied: 0 for a refactor."""
     ignored: tuple[Box, ...] = ()

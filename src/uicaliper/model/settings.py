@@ -8,7 +8,7 @@ from collections.abc import Iterable
 
 import msgspec
 
-from uicaliper.model.findings import DEFAULT_TOLERANCE_PX, Box, Criteria, Mode, Sample, Waiver
+from uicaliper.model.findings import DEFAULT_TOLERANCE_PX, Box, Criteria, Mode, ReplayMode, Sample, Waiver
 
 # Formats that cannot be read are listed too. Such a screen is then inconclusive; if it were left out, the
 # run would pass without it.
@@ -28,7 +28,7 @@ STEP_TIMEOUT_S = 10.0  # for a control to appear, or the window to look as it sh
 class Settings(msgspec.Struct, frozen=True, kw_only=True):
     """One layer of settings. None leaves the choice to the layers below; what is ignored adds up."""
 
-    mode: Mode | None = None
+    mode: ReplayMode | None = None
     tolerance: int | None = None
     ignore: tuple[Box, ...] = ()
     ignore_controls: tuple[str, ...] = ()

@@ -25,6 +25,7 @@ from uicaliper.model.findings import (
     Comparison,
     Criteria,
     Mode,
+    ReplayMode,
     Sample,
     Tables,
     clipped_box,
@@ -184,14 +185,15 @@ def load_config(path: ConfigSource = None, *, start: Path | None = None) -> Conf
 def overridden(
     config: Config,
     *,
-    mode: Mode | None = None,
+    mode: ReplayMode | None = None,
+    modes: Sequence[str] = get_args(Mode),
     tolerance_px: int | None = None,
     ignore: Iterable[Sequence[int]] = (),
     samples: Mapping[str, Sequence[int]] | None = None,
 ) -> Config:
     """`config` with a caller's flags or arguments laid over it. Raises `BadInput` for a wrong one."""
-    if mode not in (None, *get_args(Mode)):
-        raise BadInput(f"Unknown mode {mode!r}. Use refactor or migration.")
+    if mode not in (None, *modes):
+        raise BadInput(f"Unknown mode {mode!r}. Use {', '.join(modes[:-1])} or {modes[-1]}.")
     if tolerance_px is not None and tolerance_px not in range(MAX_TOLERANCE_PX + 1):
         raise BadInput(f"The tolerance is {tolerance_px!r}. Give whole pixels from 0 to {MAX_TOLERANCE_PX}.")
     own = Settings(

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from uicaliper.model import boxes
-from uicaliper.model.findings import Box, Comparison, Criteria, Finding, Mode, Tables, Waived, places
+from uicaliper.model.findings import Box, Comparison, Criteria, Finding, ReplayMode, Tables, Waived, places
 from uicaliper.model.geometry import Rect
 from uicaliper.model.pixels import Mask, Pair, Pixels
 from uicaliper.model.scene import Scenes
@@ -133,7 +133,7 @@ def _platform_note(scenes: Scenes) -> str | None:
     return f"The snapshot was taken on {old}, and this is {new}" if old and new and old != new else None
 
 
-def _display_finding(pair: Pair, scenes: Scenes, mode: Mode) -> Finding | None:
+def _display_finding(pair: Pair, scenes: Scenes, mode: ReplayMode) -> Finding | None:
     """If the images come from unlike displays, one finding that says so in place of all the others.
 
     Another platform counts only in a refactor, since a migration may be a move to that platform.
