@@ -56,6 +56,8 @@ class RecordedEvents(NamedTuple):
     focus: list[tuple[int, str | None]]
     """When the app's window or dialog with this title took the focus. The title is None if the focus left the app."""
     end: RecordedEnd
+    start: SessionEvent | None
+    after_lines: list[tuple[int, ScreenshotEvent]]
 
 
 class _IndexVersion(msgspec.Struct, rename="camel"):
@@ -95,17 +97,20 @@ class ReplayFiles:
             stored = (line for line in self._files.read_session().lines if isinstance(line, CopiedLine))
             lines = [(0, line) for line in stored if line.type == "session"]
         events = [(at, line.event) for at, line in lines]
-        after_shots = [
-            at for at, shot in events if isinstance(shot, ScreenshotEvent) and shot.timing == "after"
+        after_lines = [
+            (at, shot) for at, shot in events if isinstance(shot, ScreenshotEvent) and shot.timing == "after"
         ]
+        starts = (line for _, line in events if isinstance(line, SessionEvent) and line.action == "start")
         focus = [
             (at, event.title if event.action == "activated" else None)
             for at, event in events
             if isinstance(event, WindowEvent) and event.action != "closed"
         ]
-        return RecordedEvents(
-            PointerLog(moves, after_shots, inputs), holds_ms, focus, self._end(line for _, line in lines)
+        pointer, end = (
+            PointerLog(moves, [at for at, _ in after_lines], inputs),
+            self._end(line for _, line in lines),
         )
+        return RecordedEvents(pointer, holds_ms, focus, end, next(starts, None), after_lines)
 
     def _end(self, lines: Iterable[CopiedLine]) -> RecordedEnd:
         for line in lines:
@@ -185,7 +190,7 @@ class ReplayFiles:
             taken = {entry.file for key, entry in entries.items() if key != (to_ms(step.ts), step.type)}
             names = (f"step-{step.seq:03}{f'-{n}' if n > 1 else ''}.png" for n in itertools.count(1))
             name = next(name for name in names if name not in taken)
-            write_whole(self._inside(self._accepted, name, must_exist=False), snapshot.png, private=True)
+            write_whole(self.in_accepted(name), snapshot.png, private=True)
             entries[to_ms(step.ts), step.type] = AcceptedStep(
                 ts=step.ts,
                 type=step.type,
@@ -197,11 +202,11 @@ class ReplayFiles:
                 windows=snapshot.windows,
             )
         index = _Index(_ACCEPTED_VERSION, [entries[key] for key in sorted(entries)])
-        write_whole(
-            self._inside(self._accepted, self._index.name, must_exist=False),
-            msgspec.json.encode(index) + b"\n",
-            private=True,
-        )
+        write_whole(self.in_accepted(self._index.name), msgspec.json.encode(index) + b"\n", private=True)
+
+    def in_accepted(self, name: str) -> Path:
+        """The place for a file of the folder `accepted`, whether it is there or not."""
+        return self._inside(self._accepted, name, must_exist=False)
 
     def _inside(self, folder: Path, file: str, *, must_exist: bool = True) -> Path:
         path = folder / PureWindowsPath(file.replace("\0", "")).name  # a Windows path splits at / and at \
