@@ -44,6 +44,16 @@ need_uv() {
     .tools/bin/pip install --quiet --disable-pip-version-check uv
 }
 
+# Holds file descriptor 9 until the script ends. Close it (9>&-) for whatever might outlive the script.
+# The prefix has one server, with one display, and its Python runs one checkout, so runs take turns.
+lock_wine() {
+    local home
+    home=$(. tools/wine/env.sh && echo "$WINE_HOME")
+    mkdir -p "$home"
+    exec 9>"$home/lock"
+    flock --nonblock 9 || { say "Waiting for another run that uses $home"; flock 9; }
+}
+
 # What the Qt sample app needs to show a window, and uicaliper to read keys.
 APP_PACKAGES=(
     xdotool fonts-dejavu-core fonts-ipafont-gothic libx11-data libxkbcommon-x11-0
@@ -52,6 +62,7 @@ APP_PACKAGES=(
 )
 # What tools/with-desktop starts.
 DESKTOP_PACKAGES=(xvfb openbox dbus at-spi2-core)
+WINE_PACKAGES=(wine wine64 binutils fonts-wine fonts-liberation fonts-ipafont-gothic)
 
 # Git, and fonts for the pictures that the tests draw.
 QUICK_PACKAGES=(git fonts-dejavu-core fonts-liberation fonts-noto-cjk)
