@@ -31,8 +31,8 @@ def open_windows() -> Windows:
     return _platform.windows()
 
 
-def open_frames(window: Window) -> Frames:
-    return _platform.frames(window)
+def open_frames(window: Window, *, tooltips: bool = True) -> Frames:
+    return _platform.frames(window, tooltips=tooltips)
 
 
 def open_input(window: Window, sink: InputSink) -> InputHook:
@@ -47,6 +47,11 @@ def open_tree(window: Window, backend: str = "auto") -> Tree:
     if backend not in BACKENDS:
         raise BadInput(f"There is no back end {backend!r}. Choose from {', '.join(BACKENDS)}.")
     return _platform.tree(window, backend)
+
+
+def read_look(window: Window) -> dict[str, str]:
+    """The desktop's settings that decide how this window's app looks."""
+    return _platform.look(window)
 
 
 def check_machine() -> list[Check]:
@@ -67,7 +72,7 @@ class _Platform:
     def windows(self) -> Windows:
         raise Unavailable(_NO_WINDOWS)
 
-    def frames(self, window: Window) -> Frames:
+    def frames(self, window: Window, *, tooltips: bool) -> Frames:
         raise Unavailable(_NO_WINDOWS)
 
     def hook(self, window: Window, sink: InputSink) -> InputHook:
@@ -78,6 +83,9 @@ class _Platform:
 
     def tree(self, window: Window, backend: str) -> Tree:
         raise NoTree(_NO_TREES)
+
+    def look(self, window: Window) -> dict[str, str]:
+        return {}
 
     def checks(self) -> list[Check]:
         return [
@@ -99,10 +107,10 @@ if sys.platform == "linux":
 
             return X11Windows()
 
-        def frames(self, window: Window) -> Frames:
+        def frames(self, window: Window, *, tooltips: bool) -> Frames:
             from uicaliper.backends.x11.frames import X11Frames
 
-            return X11Frames(window)
+            return X11Frames(window, tooltips=tooltips)
 
         def hook(self, window: Window, sink: InputSink) -> InputHook:
             from uicaliper.backends.x11.hook import X11Hook
@@ -123,6 +131,11 @@ if sys.platform == "linux":
 
             return AtspiTree(window, self.windows())
 
+        def look(self, window: Window) -> dict[str, str]:
+            from uicaliper.backends.x11.look import read_look
+
+            return read_look(window.pid)
+
         def checks(self) -> list[Check]:
             from uicaliper.backends.atspi.checks import check_atspi
             from uicaliper.backends.x11.checks import check_x11
@@ -141,10 +154,10 @@ elif sys.platform == "win32":
 
             return Win32Windows()
 
-        def frames(self, window: Window) -> Frames:
+        def frames(self, window: Window, *, tooltips: bool) -> Frames:
             from uicaliper.backends.win32.frames import Win32Frames
 
-            return Win32Frames(window)
+            return Win32Frames(window, tooltips=tooltips)
 
         def hook(self, window: Window, sink: InputSink) -> InputHook:
             from uicaliper.backends.win32.hook import Win32Hook
@@ -165,6 +178,11 @@ elif sys.platform == "win32":
 
             choices = {"auto": (self._uia, self._msaa), "msaa": (self._msaa,)}
             return Win32Tree(window, choices.get(backend, (self._uia,)))
+
+        def look(self, window: Window) -> dict[str, str]:
+            from uicaliper.backends.win32.look import read_look
+
+            return read_look()
 
         def checks(self) -> list[Check]:
             from uicaliper.backends.win32.checks import check_readers, check_win32
