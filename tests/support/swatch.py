@@ -1,7 +1,7 @@
 """A window of one colour, which reacts faster than any toolkit: `swatch.py TITLE X Y W H RRGGBB`.
 
 It prints its id once shown. Each button press adds 1 to its colour, and a line on stdin sets it.
-The line `grab` takes the keyboard without taking the focus, as a screen lock does.
+The line `grab` takes the keyboard without taking the focus, as a screen lock does. `order_of` has the others.
 """
 
 import os
@@ -9,6 +9,33 @@ import select
 import sys
 
 from Xlib import X, Xutil, display
+
+
+def order_of(connection, window, line):
+    modes, now = (X.GrabModeAsync, X.GrabModeAsync), X.CurrentTime
+
+    def xi_grab(device):
+        connection.xinput_query_version()
+        window.xinput_grab_device(device, now, *modes, False, 0)
+
+    def ungrab():
+        connection.xinput_query_version()
+        for device in (2, 3):
+            connection.xinput_ungrab_device(device, now)
+        connection.ungrab_keyboard(now)
+        connection.ungrab_pointer(now)
+
+    return {
+        "grab": lambda: window.grab_keyboard(False, *modes, now),
+        "grab pointer": lambda: window.grab_pointer(False, X.PointerMotionMask, *modes, X.NONE, X.NONE, now),
+        "xi 2": lambda: xi_grab(2),  # the pointer, as GTK and Qt grab it
+        "xi 3": lambda: xi_grab(3),  # the keyboard
+        "ungrab": ungrab,
+        "ungrab pointer": lambda: connection.ungrab_pointer(now),
+        "pop-up": lambda: (
+            connection.screen().root.create_window(0, 0, 9, 9, 0, 0, override_redirect=True).map()
+        ),
+    }.get(line)
 
 
 def main():
@@ -31,8 +58,8 @@ def main():
             colour += connection.next_event().type == X.ButtonPress
         if colour == shown and sys.stdin in select.select([connection, sys.stdin], [], [])[0]:
             order = os.read(0, 64).decode().strip()
-            if order == "grab":
-                window.grab_keyboard(False, X.GrabModeAsync, X.GrabModeAsync, X.CurrentTime)
+            if carry_out := order_of(connection, window, order):
+                carry_out()
             elif order:
                 colour = int(order, 16)
             else:

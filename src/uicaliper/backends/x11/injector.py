@@ -13,6 +13,7 @@ from Xlib import X, Xatom, error
 from Xlib.protocol import event as events
 
 from uicaliper.backends.x11.connection import Connection, lost_display_as_error
+from uicaliper.backends.x11.grabs import Grabs
 from uicaliper.backends.x11.key_finder import KeyFinder, button_for
 from uicaliper.backends.x11.stack import Toplevel, WindowStack
 from uicaliper.backends.x11.windows import describe, gone, rect_of
@@ -72,6 +73,7 @@ class X11Injector:
                 X.StructureNotifyMask,
                 # Qt sends its answer to a ping to those who select StructureNotify on the root.
             )
+            self._grabs = resources.enter_context(contextlib.closing(Grabs(self._connection, self._stack)))
             self._keys = KeyFinder(self._connection, self.await_app)
             self._selection_owner = self._connection.create_unseen_window()
             self._release_leftovers()
@@ -151,7 +153,7 @@ class X11Injector:
     def hold_modifiers(self, modifiers: Sequence[Modifier]) -> None:
         wanted = [(X.KeyPress, key) for key in self._modifier_keys(modifiers, self._keyboard_state())]
         with self._exclusively():
-            self._check_focus(may_be_grabbed=True)  # toolkits grab the keyboard for a drag
+            self._check_focus()
             self._save_presses(*self._pressed_at, list(dict.fromkeys([*self._down, *wanted])))
             for press in [press for press in self._down if press[0] == X.KeyPress and press not in wanted]:
                 self._lift(press)
@@ -196,6 +198,7 @@ class X11Injector:
                     self._push((X.KeyPress, self._keys.for_vk(KEY_CODES["CapsLock"], 0)))
                     self._let_go(keep=0)
         finally:
+            self._grabs.close()
             self._connection.close()
 
     @lost_display_as_error()
@@ -207,6 +210,8 @@ class X11Injector:
             self._check_focus()
             self.check_point(x, y)
             self._check_nothing_held()
+            if self._grabs.another_app_has_pointer():
+                raise refusal("has taken the pointer", None)
             self.move(x, y)
             self._pressed_at = x, y
             self._save_presses(x, y, [*((X.KeyPress, key) for key in keys), (X.ButtonPress, button)])
@@ -318,24 +323,15 @@ class X11Injector:
             else:
                 self._stack.apply(event)
 
-    def _check_focus(self, *, may_be_grabbed: bool = False) -> None:
+    def _check_focus(self) -> None:
         self._catch_up()
         focus, top = self._display.get_input_focus().focus, None
         if getattr(focus, "id", X.NONE) not in (X.NONE, self._connection.root.id):
             top = self._stack.holding(focus.id)
         if top is None or not top.ours:
             raise refusal("has the focus", self._title(top))
-        # A screen lock grabs the keyboard without moving the focus, so we try a grab to find out. The
-        # target's own open menu also holds a grab, so the test is skipped while one is shown.
-        if not may_be_grabbed and not any(
-            shown.ours and shown.client == shown.id != top.id for shown in self._stack.shown
-        ):
-            taken = (
-                focus.grab_keyboard(True, X.GrabModeAsync, X.GrabModeAsync, X.CurrentTime) != X.GrabSuccess
-            )
-            self._display.ungrab_keyboard(X.CurrentTime)
-            if taken:
-                raise refusal("has taken the keyboard", None)
+        if self._grabs.another_app_has_keyboard():
+            raise refusal("has taken the keyboard", None)
 
     def _title(self, top: Toplevel | None) -> str | None:
         with contextlib.suppress(error.XError):

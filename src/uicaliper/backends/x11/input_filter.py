@@ -8,6 +8,7 @@ import msgspec
 from Xlib import X, error
 
 from uicaliper.backends.x11.connection import Connection
+from uicaliper.backends.x11.grabs import Grabs
 from uicaliper.backends.x11.key_finder import mapped
 from uicaliper.backends.x11.keyboard import Keyboard, modifiers_of
 from uicaliper.backends.x11.record_stream import (
@@ -212,14 +213,13 @@ class _KeyboardFocus:
         """The focused toplevel, if it is the target or one of its own."""
         focus = connection.display.get_input_focus().focus
         self._enter(self._root if focus == X.PointerRoot else getattr(focus, "id", X.NONE))
-        if _is_keyboard_grabbed(connection):
-            # X does not say who holds the grab. It is ours if one of our menus is in front of all other
-            # windows.
-            self._grab, self._grab_is_ours = _UNKNOWN, stack.has_menu_in_front()
-            if not self._grab_is_ours:
-                log.warning(
-                    "A program holds the keyboard, as a screen lock does. Keys are left out until it lets go."
-                )
+        with contextlib.closing(Connection()) as own, contextlib.closing(Grabs(own, stack)) as grabs:
+            if not grabs.is_keyboard_free():
+                self._grab, self._grab_is_ours = _UNKNOWN, not grabs.another_app_has_keyboard()
+        if self._grab and not self._grab_is_ours:
+            log.warning(
+                "A program holds the keyboard, as a screen lock does. Keys are left out until it lets go."
+            )
 
     @property
     def held_by_our_menu(self) -> bool:
@@ -267,12 +267,3 @@ class _KeyboardFocus:
             return
         if top is not None and top.ours:
             self.top, self._is_ours = top, True
-
-
-def _is_keyboard_grabbed(connection: Connection) -> bool:
-    """Asks for a grab on an unmapped window. That always fails, so it disturbs nobody, but the reason given
-    is AlreadyGrabbed if another client has the keyboard."""
-    unmapped = connection.create_unseen_window()
-    refusal = unmapped.grab_keyboard(False, X.GrabModeAsync, X.GrabModeAsync, X.CurrentTime)
-    unmapped.destroy()
-    return bool(refusal == X.AlreadyGrabbed)

@@ -17,9 +17,9 @@ from uicaliper.backends.x11.relay import Relay
 from uicaliper.model.errors import Unavailable
 
 _START_DEADLINE_S = 10.0
-_EVENT_BYTES = 32
-_GRAB_KEYBOARD, _CHANGE_KEYBOARD_MAPPING = 31, 100
-_XI_GRAB_DEVICE = 51
+EVENT_BYTES = 32
+GRAB_KEYBOARD, _CHANGE_KEYBOARD_MAPPING = 31, 100
+XI_GRAB_DEVICE = 51
 _XKB_SET_MAP, _XKB_GET_KBD_BY_NAME = 9, 23
 
 
@@ -112,14 +112,14 @@ class RecordStream:
         extension_requests = [
             (self._xkb, _XKB_SET_MAP),
             (self._xkb, _XKB_GET_KBD_BY_NAME),
-            (self._xinput, _XI_GRAB_DEVICE),
+            (self._xinput, XI_GRAB_DEVICE),
         ]
         from_everyone = [
-            _range(delivered_events=(X.FocusIn, X.FocusOut)),
-            _range(device_events=(X.KeyPress, X.MotionNotify)),
-            *(_range(core_requests=(code, code)) for code in (_GRAB_KEYBOARD, _CHANGE_KEYBOARD_MAPPING)),
+            record_range(delivered_events=(X.FocusIn, X.FocusOut)),
+            record_range(device_events=(X.KeyPress, X.MotionNotify)),
+            *(record_range(core_requests=(code, code)) for code in (GRAB_KEYBOARD, _CHANGE_KEYBOARD_MAPPING)),
             *(
-                _range(ext_requests=(major, major, minor, minor))
+                record_range(ext_requests=(major, major, minor, minor))
                 for major, minor in extension_requests
                 if major
             ),
@@ -127,23 +127,14 @@ class RecordStream:
         context = display.record_create_context(0, [record.AllClients], from_everyone)
         # This must be a single range: given several, the X.Org server never records an event numbered above
         # 31, and we would miss MappingNotify.
-        ours = [_range(delivered_events=(X.FocusIn, X.MappingNotify))]
+        ours = [record_range(delivered_events=(X.FocusIn, X.MappingNotify))]
         display.record_register_clients(context, 0, [display.display.info.resource_id_base], ours)
         display.sync()
-        wire = self.connection.display.display
-        opcode = wire.get_extension_major("RECORD")
-        record.EnableContext(self._replies.append, display=wire, defer=True, opcode=opcode, context=context)
-        self.connection.display.flush()
-        deadline = time.perf_counter() + _START_DEADLINE_S
-        while not self._replies:  # the first reply says that recording has begun
-            if time.perf_counter() > deadline:
-                raise Unavailable("The X server did not start recording input. Check that it is not frozen.")
-            self.connection.sleep(deadline - time.perf_counter())
-            self.connection.display.pending_events()
+        enable_context(self.connection, context, self._replies)
 
     def _events(self, reply: Any, order: str) -> Iterator[StreamItem]:
         data, wire = reply.data, self._control.display.display
-        for offset in range(0, len(data) - _EVENT_BYTES + 1, _EVENT_BYTES):
+        for offset in range(0, len(data) - EVENT_BYTES + 1, EVENT_BYTES):
             kind = data[offset]
             if X.KeyPress <= kind <= X.MotionNotify:
                 yield DeviceEvent(*struct.unpack_from("=BB2xI12xhh4xH", data, offset))
@@ -151,27 +142,47 @@ class RecordStream:
                 detail, window_id, mode = struct.unpack_from(order + "xB2xIB", data, offset)
                 yield FocusEvent(kind == X.FocusIn, window_id, mode, detail, reply.server_time)
             elif X.CreateNotify <= kind <= X.MappingNotify:
-                raw = data[offset : offset + _EVENT_BYTES]
+                raw = data[offset : offset + EVENT_BYTES]
                 yield ControlEvent(wire.event_classes[kind](display=wire, binarydata=raw), reply.server_time)
 
     def _requests(self, reply: Any, order: str) -> Iterator[StreamItem]:
-        data, offset = reply.data, 0
-        while offset + 4 <= len(data):
-            major, minor, words = struct.unpack_from(order + "BBH", data, offset)
-            if major == _CHANGE_KEYBOARD_MAPPING and words >= 2:
-                first, width = data[offset + 4 : offset + 6]
-                if width and words == 2 + minor * width:
-                    rows = struct.iter_unpack(f"{order}{width}I", data[offset + 8 : offset + words * 4])
-                    yield RemapRequest(first, list(rows))
+        for request in requests_in(reply.data, order):
+            major, count = request[:2]
+            if major == _CHANGE_KEYBOARD_MAPPING and len(request) >= 8:
+                first, width = request[4:6]
+                if width and len(request) == 8 + 4 * count * width:
+                    yield RemapRequest(first, list(struct.iter_unpack(f"{order}{width}I", request[8:])))
             elif major == self._xkb:
                 yield LayoutRequest()
             else:
                 yield GrabRequest(reply.id_base)
-            # A length of 0 marks a big request, whose real length follows.
-            offset += 4 * max(words or struct.unpack_from(order + "I", data, offset + 4)[0], 1)
 
 
-def _range(**wanted: tuple[int, ...]) -> dict[str, object]:
+def enable_context(connection: Connection, context: int, replies: list[Any]) -> None:
+    """Give the connection over to a context's record. Reading its events then adds to `replies`."""
+    wire = connection.display.display
+    opcode = wire.get_extension_major("RECORD")
+    record.EnableContext(replies.append, display=wire, defer=True, opcode=opcode, context=context)
+    connection.display.flush()
+    deadline = time.perf_counter() + _START_DEADLINE_S
+    while not replies:  # the first reply says that recording has begun
+        if time.perf_counter() > deadline:
+            raise Unavailable("The X server did not start recording input. Check that it is not frozen.")
+        connection.sleep(deadline - time.perf_counter())
+        connection.display.pending_events()
+
+
+def requests_in(data: bytes, order: str) -> Iterator[bytes]:
+    offset = 0
+    while offset + 4 <= len(data):
+        (words,) = struct.unpack_from(order + "H", data, offset + 2)
+        # A length of 0 marks a big request, whose real length follows.
+        size = 4 * max(words or struct.unpack_from(order + "I", data, offset + 4)[0], 1)
+        yield data[offset : offset + size]
+        offset += size
+
+
+def record_range(**wanted: tuple[int, ...]) -> dict[str, object]:
     nothing = dict.fromkeys(
         ("core_requests", "core_replies", "delivered_events", "device_events", "errors"), (0, 0)
     )

@@ -109,12 +109,17 @@ class WindowStack:
                 return top
         return None
 
-    def has_menu_in_front(self) -> bool:
+    def menu_in_front(self) -> Toplevel | None:
+        """The foremost window, if it is a pop-up of the target's and no tooltip."""
         front = next((top for top in reversed(self.shown) if top.draws), None)
         with contextlib.suppress(error.XError):
-            if front and front.ours:
-                return bool(self._connection.window(front.client).get_attributes().override_redirect)
-        return False
+            if front and front.ours and not has_type(self._connection, front.client, "TOOLTIP"):
+                return (
+                    front
+                    if self._connection.window(front.client).get_attributes().override_redirect
+                    else None
+                )
+        return None
 
     def holding(self, window_id: int) -> Toplevel | None:
         """The toplevel that a window is, or is inside. Raises `XError` if the window no longer exists."""
