@@ -21,7 +21,7 @@ def test_version_1_replaces_the_shot_of_its_step_alone(utc, tmp_path, monkeypatc
 
     first, second, *_ = plan_replay(folder).steps
 
-    [(path, scene, _)] = second.after
+    [(path, scene, *_)] = second.after
     with Image.open(path) as image:
         assert (path.name, image.size) == ("step-002.png", (scene.rect.w, scene.rect.h))
     assert [node.name for node in scene.tree.walk()] == ["Customers", "Total credit: 1,600"]

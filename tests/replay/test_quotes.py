@@ -12,7 +12,8 @@ from uicaliper.model.geometry import Rect
 from uicaliper.model.scene import Scene
 from uicaliper.model.settings import Rules
 from uicaliper.replay.judge_step import StepJudge
-from uicaliper.replay.plan import PlannedStep, ShotWithScene
+from uicaliper.replay.plan import PlannedStep
+from uicaliper.replay.plan_shots import ShotWithScene
 from uicaliper.replay.results import WindowState
 from uicaliper.replay.secrets import TypedSecret, TypedSecrets
 

@@ -17,7 +17,7 @@ def test_the_caret_of_the_field_that_tab_left_is_no_change(tmp_path, monkeypatch
         path.write_text(path.read_text("utf-8").replace("0004_after", "0003_after"), "utf-8")
     monkeypatch.setenv("UICALIPER_SECRET_PASSWORD", "x")
     typing, tab = plan_replay(folder).steps[2:4]
-    path, scene, _ = typing.after[0]
+    path, scene, *_ = typing.after[0]
     [field] = (node for node in scene.tree.walk() if "focused" in node.states and node.value)
     live = np.array(Image.open(path).convert("RGB"))
     recorded, x, y = live.copy(), field.rect.right - scene.rect.x - 20, field.rect.y - scene.rect.y + 4

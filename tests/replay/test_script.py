@@ -7,7 +7,7 @@ from uicaliper import BadInput, Node, Rect, Step
 from uicaliper.model.events import to_ts
 from uicaliper.model.findings import Element, Finding
 from uicaliper.model.steps import StepInput, StepTarget
-from uicaliper.replay.judge_step import unlit
+from uicaliper.replay.judge_picture import unlit
 from uicaliper.replay.judge_tree import is_about, missed_changes
 from uicaliper.replay.plan_script import lit_box, write_script
 from uicaliper.replay.results import PointerLog

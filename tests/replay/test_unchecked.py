@@ -18,8 +18,9 @@ from uicaliper.model.steps import StepTarget
 from uicaliper.replay.judge_app_rules import expected_windows, judge_exit, judge_windows
 from uicaliper.replay.judge_step import StepJudge
 from uicaliper.replay.judge_tree import differences
-from uicaliper.replay.plan import PlannedStep, ShotWithScene, plan_replay
+from uicaliper.replay.plan import PlannedStep, plan_replay
 from uicaliper.replay.plan_script import HURRIED, ScriptLine
+from uicaliper.replay.plan_shots import ShotWithScene
 from uicaliper.replay.play_recording import with_deferred_verdicts
 from uicaliper.replay.reports import accept
 from uicaliper.replay.results import StepSnapshot

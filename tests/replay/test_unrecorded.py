@@ -10,6 +10,9 @@ from uicaliper.desktop.app_watch import AppWindow
 from uicaliper.model.errors import NoTree
 from uicaliper.replay.judge_app import AppJudge
 from uicaliper.replay.judge_app_rules import EverShown, NewWindow, ever_shown_in, judge_gone
+from uicaliper.replay.judge_motion import LiveMotion
+from uicaliper.replay.judge_picture import Leeway
+from uicaliper.replay.judge_repeats import KnownFaults
 from uicaliper.replay.judge_wait import PassingStates, ResultWait
 from uicaliper.replay.plan import PlannedStep
 from uicaliper.replay.plan_script import ScriptLine
@@ -93,7 +96,13 @@ def test_what_stood_long_enough_to_read_is_noted(text, until, has_tree, said):
     planned = PlannedStep(ScriptLine(step=Step(seq=1, ts="", type="Click")), "", [], ["a shot"], None, None)
     unlike_the_shot = SimpleNamespace(by_shots=lambda *_: SimpleNamespace(passed=False))
     wait = ResultWait(
-        planned, before, engine=None, judge=unlike_the_shot, app=None, passing=passing, known_faults=()
+        planned,
+        before,
+        engine=None,
+        judge=unlike_the_shot,
+        app=None,
+        passing=passing,
+        leeway=Leeway(LiveMotion(), KnownFaults()),
     )
 
     assert [said in note for note in wait.passing_notes()] == ([True] if said else [])

@@ -14,13 +14,17 @@ _MIN_FILL = 0.6  # of its box: over a letter of its own colour, a caret changes 
 _COLOUR_BITS = 0x00FFFFFF
 
 
+def has_caret_size(width: int, height: int) -> bool:
+    return height in _HEIGHTS_PX and width <= max(_ANY_HEIGHT_WIDTH_PX, height // _MIN_SLENDERNESS)
+
+
 def is_caret(before: NDArray[np.uint32], after: NDArray[np.uint32]) -> bool:
     """Whether two crops, cut to the box of their differences, differ by a caret turning on or off.
 
     Block and underline cursors are not recognised: they count as change.
     """
     height, width = before.shape
-    if height not in _HEIGHTS_PX or width > max(_ANY_HEIGHT_WIDTH_PX, height // _MIN_SLENDERNESS):
+    if not has_caret_size(width, height):
         return False
     differs = before != after
     if differs.mean() < _MIN_FILL:

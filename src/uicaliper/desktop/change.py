@@ -84,7 +84,7 @@ def changed_box(before: Frame, after: Frame) -> Rect | None:
 def changed_box_outside(before: Frame, after: Frame, ignored: Sequence[Rect]) -> Rect | None:
     if not ignored or before.packed.shape != after.packed.shape:
         return changed_box(before, after)
-    return _box_around(differing_pixels(before, after, ignored))
+    return box_around(differing_pixels(before, after, ignored))
 
 
 def differing_pixels(before: Frame, after: Frame, ignored: Sequence[Rect] = ()) -> NDArray[np.bool_]:
@@ -99,10 +99,10 @@ def differing_box(before: NDArray[np.uint32], after: NDArray[np.uint32]) -> Rect
     height, width = after.shape
     if before.shape != after.shape:
         return Rect(0, 0, width, height)
-    return _box_around(before != after)
+    return box_around(before != after)
 
 
-def _box_around(differs: NDArray[np.bool_]) -> Rect | None:
+def box_around(differs: NDArray[np.bool_]) -> Rect | None:
     rows = np.flatnonzero(differs.any(axis=1))
     if not rows.size:
         return None
@@ -199,7 +199,7 @@ def _overhang_change(before: Frame, after: Frame) -> GridChange | None:
 
 def changed_cells(differs: NDArray[np.bool_]) -> GridChange | None:
     """The cells that hold a differing pixel. None if there is none."""
-    box, (height, width) = _box_around(differs), differs.shape
+    box, (height, width) = box_around(differs), differs.shape
     return GridChange(_cells(differs[box.slices], box, width, height), box) if box else None
 
 

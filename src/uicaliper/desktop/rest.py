@@ -42,9 +42,15 @@ class RestWatch:
     Deadlines are in `time.perf_counter()` seconds. Setting `stop` ends a wait as its deadline does.
     """
 
-    def __init__(self, frames: Frames, rule: RestRule, stop: threading.Event | None = None) -> None:
+    def __init__(
+        self,
+        frames: Frames,
+        rule: RestRule,
+        stop: threading.Event | None = None,
+        on_frame: Callable[[Frame], None] | None = None,
+    ) -> None:
         self.rule = rule
-        self._frames, self._stop = frames, stop or threading.Event()
+        self._frames, self._stop, self._on_frame = frames, stop or threading.Event(), on_frame
 
     def wait(self, deadline: float) -> bool:
         """Whether the window came to rest by the deadline."""
@@ -70,7 +76,7 @@ class RestWatch:
             was_at_rest, before = self.wait(deadline), rule.latest
             tree = read()
             # Reading a tree waits for a busy app, which then draws what it was busy with.
-            rule.see(self._frames.grab())
+            self._grab()
             if rule.has_unproven_bar:  # it may blink, and then the tree need not be read again
                 self.wait(max(deadline, rule.changed_at + LONGEST_BLINK_S))
             if was_at_rest and rule.changed_at <= before.at and rule.latest.rect == before.rect:
@@ -89,8 +95,13 @@ class RestWatch:
             if self._stop.wait(max(min(due_at, self.rule.latest.at + _LEAST_GAP_S) - now, 0)):
                 return False
             self._frames.wait(max(due_at - time.perf_counter(), 0))
-            self.rule.see(self._frames.grab())
+            self._grab()
         return True
+
+    def _grab(self) -> None:
+        self.rule.see(frame := self._frames.grab())
+        if self._on_frame:
+            self._on_frame(frame)
 
 
 class Restless(Unavailable):

@@ -6,10 +6,10 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from uicaliper.desktop.caret import stands_out
-from uicaliper.desktop.change import changed_box_outside, changed_cells, differing_pixels, is_caret_only
+from uicaliper.desktop.caret import has_caret_size, stands_out
+from uicaliper.desktop.change import changed_box_outside, changed_cells, differing_pixels
+from uicaliper.desktop.motion import parts_of
 from uicaliper.model import boxes
-from uicaliper.model.blobs import find_blobs
 from uicaliper.model.frame import Frame
 from uicaliper.model.geometry import Rect
 
@@ -18,14 +18,13 @@ LONGEST_BLINK_S = 1.0
 
 # An app that has just started changes all over, which says nothing about what keeps changing.
 _START_UP_S = 1.0
-# Changes in neighbouring squares of this size are one part: the digits of a clock, the arc of a spinner.
-_SQUARE_PX = 8
+_ROUNDING_PX = 8  # about the width of a digit
 
 
 class RestRule:
     """A window is at rest once nothing but its caret has changed for `quiet_s`.
 
-    A thin bar counts as the caret only once it has come and gone. Until then it is a change like any other,
+    A thin bar counts as the caret only once it has changed twice. Until then it is a change like any other,
     since it may be a typed `|` or the first stroke of a redraw.
 
     The `ignored` boxes, in the frame's pixels, may change freely. So may less than `threshold` of the cells
@@ -42,7 +41,9 @@ class RestRule:
 
     def _start_again(self, frame: Frame) -> None:
         self._compared, self._since = frame, frame.at
-        self._phases = [frame]  # once there is a bar, the frames from just before and after it changed
+        self._phases = [
+            frame
+        ]  # the frames from before and after a bar changed; for a caret, the one with it off
         self._bar: Rect | None = None
         self._bar_at = frame.at
         self.caret: Rect | None = None
@@ -54,9 +55,10 @@ class RestRule:
         if box is None or self._is_below_threshold(earlier, frame):
             return
         self._compared = frame
-        if box == self._bar and any(self._is_same(phase, frame) for phase in self._phases):
+        if box == self._bar:  # it has blinked, or is fading
             self.caret = box
-        elif is_caret_only(earlier, frame, box):
+            self._phases = [min(*self._phases, frame, key=lambda phase: stands_out(phase.pixels, box))]
+        elif _may_be_caret(earlier, frame, box):
             if self._bar:  # either the bar before this one was no caret, or the caret has moved
                 self._since = self._bar_at
             self._phases, self._bar, self._bar_at, self.caret = [earlier, frame], box, frame.at, None
@@ -89,18 +91,14 @@ class RestRule:
         """The latest frame, with the caret off if one was seen to blink."""
         if not (caret := self.caret):
             return self.latest
-        off = min(self._phases, key=lambda phase: stands_out(phase.pixels, caret))
         pixels = self.latest.pixels.copy()
-        pixels[caret.slices] = off.pixels[caret.slices]
+        pixels[caret.slices] = self._phases[0].pixels[caret.slices]
         return replace(self.latest, pixels=pixels)
 
     @property
     def changing_parts(self) -> list[Rect]:
         """Where the window has changed since its first second, from the top down."""
         return self._changing.parts
-
-    def _is_same(self, one: Frame, other: Frame) -> bool:
-        return changed_box_outside(one, other, self._ignored) is None
 
     def _is_below_threshold(self, earlier: Frame, later: Frame) -> bool:
         if not self._threshold or earlier.packed.shape != later.packed.shape:
@@ -112,7 +110,12 @@ class RestRule:
 def differs_by_more_than_a_bar(earlier: Frame, later: Frame, ignored: Sequence[Rect] = ()) -> bool:
     """Two frames cannot prove that a bar is the caret. Use this to decide how long to wait, never for a verdict."""
     box = changed_box_outside(earlier, later, ignored)
-    return box is not None and not is_caret_only(earlier, later, box)
+    return box is not None and not _may_be_caret(earlier, later, box)
+
+
+def _may_be_caret(earlier: Frame, later: Frame, box: Rect) -> bool:
+    """By size alone, since a caret may lie over letters, or be half faded."""
+    return earlier.packed.shape == later.packed.shape and has_caret_size(box.w, box.h)
 
 
 class ChangingParts:
@@ -129,12 +132,14 @@ class ChangingParts:
 
     @property
     def parts(self) -> list[Rect]:
-        """From the top down."""
+        """From the top down. They are rounded outwards, so that a clock's next digit fits in too."""
         height, width = self._changed.shape
-        ys, xs = np.nonzero(self._changed)
-        across = width // _SQUARE_PX + 1
-        squares = find_blobs(np.unique(ys // _SQUARE_PX * across + xs // _SQUARE_PX), across)
         return [
-            boxes.from_corners(left, top, min(right + _SQUARE_PX, width), min(bottom + _SQUARE_PX, height))
-            for left, top, right, bottom in (squares.boxes * _SQUARE_PX).tolist()
+            boxes.from_corners(
+                box.x - box.x % _ROUNDING_PX,
+                box.y - box.y % _ROUNDING_PX,
+                min(box.right + -box.right % _ROUNDING_PX, width),
+                min(box.bottom + -box.bottom % _ROUNDING_PX, height),
+            )
+            for box, _ in parts_of(self._changed)
         ]

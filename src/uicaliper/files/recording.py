@@ -23,7 +23,7 @@ from uicaliper.model.steps import SessionLine
 
 log = logging.getLogger(__name__)
 
-_SHOT = re.compile(r"(transition_\d+|\d+_(before|after|manual|periodic))\.(png|jpg)")
+_SHOT = re.compile(r"(transition_\d+|\d+_(before|after(_\d+)?|manual|periodic))\.(png|jpg)")
 
 _EXTENSIONS = (".png", ".jpg", ".jpeg")
 _REMEMBERED = 16  # shots whose place is cached; a few steps in a row name a shot, and then none does again

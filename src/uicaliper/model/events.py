@@ -140,7 +140,9 @@ class ScreenshotEvent(_Line, frozen=True, kw_only=True, tag="screenshot"):
     occluded: bool = False
     frame_ts: str | None = None
     tooltips: tuple[Rect, ...] = ()
-    """This and the next two are parts of an after shot of `session`, on the screen."""
+    """Parts of the shot, on the screen. Only an after shot that waited for rest has the next three."""
+    caret: Rect | None = None
+    """Where one was seen to blink."""
     moving: tuple[Rect, ...] = ()
     """What kept changing with no input, as a spinner does."""
     settling: tuple[Rect, ...] = ()

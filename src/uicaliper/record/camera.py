@@ -74,7 +74,7 @@ class Camera:
         return grab.frame or "minimised"
 
     def refresh(self) -> None:
-        """Return once a grab that began after this call has finished."""
+        """Return once a grab that began after this call has finished, and `on_frame` has had it."""
         with self._state:
             deadline_s = self._wait_limit_s()
             request = self._asked = self._asked + 1
@@ -144,10 +144,11 @@ class Camera:
                 history[1].at < grab.at - _HISTORY_S or self._bytes() > _HISTORY_BYTES
             ):
                 history.popleft()
-            self._answered = request
-            self._state.notify_all()
         if frame:
             self._on_frame(frame)
+        with self._state:
+            self._answered = request
+            self._state.notify_all()
         self._on_change(None)
         return pause_s
 

@@ -1,7 +1,7 @@
 """Which input calls for shots, and when to take them. Time is an argument; nothing here waits."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import msgspec
 
@@ -9,6 +9,7 @@ from uicaliper.files.line_parser import parse_watched_line
 from uicaliper.model.capture_options import DEFAULT_DELAY_S, DEFAULT_LEVEL, LEVEL_BEFORE_AND_AFTER, LEVELS
 from uicaliper.model.errors import BadInput
 from uicaliper.model.events import KeyEvent, MouseEvent
+from uicaliper.model.geometry import Rect
 from uicaliper.model.inputs import Input, KeyInput, MouseInput
 from uicaliper.model.keys import KEY_CODES, MODIFIER_KEYS, VK_IME
 
@@ -30,6 +31,14 @@ class Cue(msgspec.Struct, frozen=True):
     """Written on the shot's line."""
 
 
+class Unrest(NamedTuple):
+    """The parts of a shot that were not at rest. The fields are those of its line."""
+
+    caret: Rect | None = None
+    moving: tuple[Rect, ...] = ()
+    settling: tuple[Rect, ...] = ()
+
+
 class PlannedShot(msgspec.Struct, frozen=True, kw_only=True):
     """To be filled with the newest frame that is not later than `at`."""
 
@@ -40,6 +49,7 @@ class PlannedShot(msgspec.Struct, frozen=True, kw_only=True):
     """Counts from 1; a before and its after share it."""
     typed: bool = False
     """The action edited text, so even a change as thin as a caret is real."""
+    unrest: Unrest = Unrest()
 
 
 class _OpenAction(msgspec.Struct):
@@ -101,6 +111,11 @@ class ShotPlanner:
     def tick(self, now: float) -> list[PlannedShot]:
         """The after shot, once its delay has passed."""
         return self.finish(now) if self.due_at is not None and now >= self.due_at else []
+
+    def postpone(self, until: float) -> None:
+        """Make the pending after shot due then."""
+        assert self._open is not None
+        self._open.due_at = until
 
     def finish(self, now: float) -> list[PlannedShot]:
         """The pending after shot, due or not."""

@@ -23,6 +23,7 @@ from uicaliper.desktop import connect
 from uicaliper.desktop.app_watch import AppWatch
 from uicaliper.desktop.clock import WallClock
 from uicaliper.desktop.launch import LaunchedApp
+from uicaliper.desktop.motion import FrameChange, changed_parts
 from uicaliper.desktop.tree.addresses import masked_address
 from uicaliper.desktop.windows import command_line
 from uicaliper.files.ndjson import LineWriter, check_unused
@@ -47,6 +48,7 @@ from uicaliper.record.camera import Camera
 from uicaliper.record.masking import FocusWatcher, Masker
 from uicaliper.record.planner import InputCues, ShotPlanner
 from uicaliper.record.repeats import PossibleTexts, with_hidden_titles
+from uicaliper.record.rest_planner import RestPlanner
 from uicaliper.record.scheduler import Inbox, Scheduler, TimedInput
 from uicaliper.record.screen_watcher import ScreenWatcher
 from uicaliper.record.window_log import WindowLog
@@ -119,7 +121,9 @@ def record(
         screen = ScreenWatcher() if keys and not (mask_text or keep_text) else None
         recorder = _Recorder(
             window,
-            start_line=_start_line(window, windows, keep_text=keep_text),
+            start_line=_start_line(
+                window, windows, keep_text=keep_text, waits_for_rest=capture.wait_for_rest
+            ),
             frames=resources.enter_context(closing(connect.open_frames(window)))
             if capture.level or screen
             else None,
@@ -155,7 +159,7 @@ def _masker(
     return Masker(FocusWatcher(connect.open_tree(window), screen, keep_text=keep_text))
 
 
-def _start_line(window: Window, windows: Windows, *, keep_text: bool) -> SessionEvent:
+def _start_line(window: Window, windows: Windows, *, keep_text: bool, waits_for_rest: bool) -> SessionEvent:
     window, monitors = windows.get(window.handle), list(windows.monitors())
     return SessionEvent(
         ts="",
@@ -170,6 +174,8 @@ def _start_line(window: Window, windows: Windows, *, keep_text: bool) -> Session
         cmdline=command_line(window.pid),
         monitors=monitors,
         keep_text=keep_text,
+        waits_for_rest=waits_for_rest,
+        utc_offset=time.localtime().tm_gmtoff // 60,
     )
 
 
@@ -192,7 +198,10 @@ class _Recorder:
         self._window, self._masker, self._start_line, self._frames = window, masker, start_line, frames
         self._only, self._mouse_moves, self._app, self._screen = only, mouse_moves, app, screen
         self._clock, self._inbox, self._cues = WallClock(), Inbox(), InputCues()
-        self._planner = ShotPlanner(level=capture.level, delay_s=capture.delay_s)
+        self._waits_for_rest = capture.wait_for_rest and capture.level > 0
+        planner = RestPlanner if self._waits_for_rest else ShotPlanner
+        self._planner = planner(level=capture.level, delay_s=capture.delay_s)
+        self._last_frame: Frame | None = None
         self._saver = ShotSaver(capture, self._clock) if capture.level else None
         image = capture.image
         self.has_exact_shots = image.extension == "png" and image.scale_for(window.rect.w or 1) == 1
@@ -261,13 +270,20 @@ class _Recorder:
     def _open_camera(self, frames: Frames) -> Camera | None:
         """A recording without shots needs frames only to keep more of the typing, so it can go without."""
         try:
-            return Camera(
-                frames, self._on_camera_change, self._screen.add if self._screen else lambda _: None
-            )
+            return Camera(frames, self._on_camera_change, self._on_frame)
         except Unavailable:
             if self._saver:
                 raise
             return None
+
+    def _on_frame(self, frame: Frame) -> None:
+        """On the camera's thread."""
+        if self._screen:
+            self._screen.add(frame)
+        if self._waits_for_rest:
+            if self._last_frame and (parts := changed_parts(self._last_frame, frame)):
+                self._inbox.put(FrameChange(frame.at, parts))
+            self._last_frame = frame
 
     def _on_camera_change(self, failure: Exception | None) -> None:
         if failure and self._screen:
@@ -284,9 +300,12 @@ class _Recorder:
         self._masker.note(event)
         if self._screen and self._camera and isinstance(event, KeyInput) and event.char:
             self._camera.hurry()
-        if self._is_wanted(event):
+        pointer = (event.sx, event.sy) if isinstance(event, MouseInput) else None
+        if not self._is_wanted(event):
+            self._inbox.put(TimedInput(event.at, pointer=pointer))
+        else:
             cue, line = self._cues.cue_for(event), functools.partial(self._input_line, event)
-            self._inbox.put(TimedInput(event.at, cue, line, _leaving_or_returning(event)))
+            self._inbox.put(TimedInput(event.at, cue, line, _leaving_or_returning(event), pointer))
             if self._window_log and (cue or isinstance(event, WindowInput)):
                 self._window_log.note_activity()
         closed = event.window if isinstance(event, WindowInput) and event.action == "closed" else None

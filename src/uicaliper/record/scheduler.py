@@ -12,10 +12,12 @@ from collections.abc import Callable
 from typing import Literal, NamedTuple
 
 from uicaliper.desktop.change import TransitionDetector
+from uicaliper.desktop.motion import FrameChange
 from uicaliper.model.errors import WindowGone
 from uicaliper.model.frame import Frame
 from uicaliper.record.camera import Camera, NoFrame
 from uicaliper.record.planner import Cue, PlannedShot, ShotPlanner
+from uicaliper.record.rest_planner import RestPlanner
 from uicaliper.record.writer import LineMaker, ShotRequest, Writer
 
 log = logging.getLogger(__name__)
@@ -33,6 +35,8 @@ class TimedInput(NamedTuple):
     line: LineMaker | None = None
     user: Literal["leaves", "returns"] | None = None
     """Whether the user may be turning to another window, or has come back."""
+    pointer: tuple[int, int] | None = None
+    """Where it is, on the screen."""
 
 
 class _Signal(enum.Enum):
@@ -44,7 +48,7 @@ class Inbox:
     """The scheduler's queue, which all other threads put into. Each call returns at once."""
 
     def __init__(self) -> None:
-        self.items: queue.SimpleQueue[TimedInput | Exception | _Signal] = queue.SimpleQueue()
+        self.items: queue.SimpleQueue[TimedInput | FrameChange | Exception | _Signal] = queue.SimpleQueue()
         self.put = self.items.put
 
     def camera_changed(self, failure: Exception | None) -> None:
@@ -72,6 +76,7 @@ class Scheduler:
     ) -> None:
         self._inbox, self._writer, self._planner = inbox, writer, planner
         self._camera, self._drain = camera, drain
+        self._rest = planner if isinstance(planner, RestPlanner) else None
         self._transitions = TransitionDetector(camera.last_frame) if camera and transitions else None
         self._scan_at: float | None = None
         self._stop_by: float | None = None
@@ -98,6 +103,7 @@ class Scheduler:
         self._handle_all_input()
         self._request(self._planner.finish(now))
         if self._camera and self._ended_by is None:
+            self._request(self._rest.again(now) if self._rest else [])
             at, frame = self._on_leaving or (now, self._camera.frame_at(now))
             if isinstance(frame, Frame) and at > self._shot_at:
                 self.last_seen = at, frame
@@ -135,17 +141,21 @@ class Scheduler:
         for item in waiting[split:]:
             self._handle(item)
 
-    def _handle(self, item: TimedInput | Exception | _Signal) -> None:
+    def _handle(self, item: TimedInput | FrameChange | Exception | _Signal) -> None:
         if isinstance(item, TimedInput):
             if item.cue or item.user == "returns":
                 self._on_leaving = None
             elif item.user == "leaves" and self._camera and not self._on_leaving:
                 self._on_leaving = item.at - _LEAVING_S, self._camera.frame_at(item.at - _LEAVING_S)
             shots = self._planner.note(item.cue) if item.cue else []
+            shots += self._note_for_rest(self._rest, item) if self._rest else []
             self._request([shot for shot in shots if shot.timing == "after"])
             if item.line:
                 self._writer.add(item.at, item.line)
             self._request([shot for shot in shots if shot.timing == "before"])
+        elif isinstance(item, FrameChange):
+            assert self._rest is not None
+            self._rest.see(item)
         elif isinstance(item, Exception):
             self._ended_by = self._ended_by or item
         elif item is _Signal.STOP and self._stop_by is None:
@@ -153,6 +163,14 @@ class Scheduler:
             self._handle_all_input()
         elif item is _Signal.CHANGED and self._transitions and self._scan_at is None:
             self._scan_at = time.perf_counter() + _SCAN_S
+
+    @staticmethod
+    def _note_for_rest(rest: RestPlanner, item: TimedInput) -> list[PlannedShot]:
+        if item.user == "returns":
+            rest.note_return(item.at)
+        elif item.user == "leaves":
+            return rest.note_leaving(item.at - _LEAVING_S)
+        return rest.note_pointer(item.at, *item.pointer) if item.pointer else []
 
     def _scan(self, now: float) -> Frame | None:
         """The frame at this time, if it shows a transition to another screen."""
@@ -164,7 +182,9 @@ class Scheduler:
         return frame if isinstance(frame, Frame) and self._transitions.check(frame) is not None else None
 
     def _request_transition(self, frame: Frame, at: float) -> None:
-        if not self._planner.busy:  # otherwise an action caused the change, and has its own shots
+        if self._rest and self._rest.follows_action:  # it is that action's result, however late
+            self._request(self._rest.again(at))
+        elif not self._planner.busy:  # otherwise an action caused the change, and has its own shots
             self._writer.add(at, ShotRequest(frame, "transition", "periodic_scan"))
 
     def _request(self, shots: list[PlannedShot]) -> None:
@@ -178,6 +198,6 @@ class Scheduler:
                 log.warning("Capturing fell behind, so some shots are skipped. Give this machine less to do.")
             if self._transitions and isinstance(frame, Frame):
                 self._transitions.reset(frame)
-            request = ShotRequest(frame, shot.timing, shot.trigger, shot.typed, shot.action)
+            request = ShotRequest(frame, shot.timing, shot.trigger, shot.typed, shot.action, shot.unrest)
             self._writer.add(shot.at, request)
             self._shot_at = shot.at

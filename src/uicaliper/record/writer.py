@@ -9,6 +9,8 @@ import threading
 from collections.abc import Callable
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from uicaliper.desktop.change import Baseline, check_threshold
 from uicaliper.desktop.clock import WallClock
 from uicaliper.files.shots import Shot, ShotFolder
@@ -17,6 +19,7 @@ from uicaliper.model.errors import Unavailable
 from uicaliper.model.events import Event, ScreenshotEvent, Timing
 from uicaliper.model.frame import Frame
 from uicaliper.record.camera import NoFrame
+from uicaliper.record.planner import Unrest
 
 log = logging.getLogger(__name__)
 
@@ -39,6 +42,7 @@ class ShotRequest(NamedTuple):
     trigger: str
     typed: bool = False
     action: int | None = None
+    unrest: Unrest = Unrest()
 
 
 class ShotSaver:
@@ -54,6 +58,7 @@ class ShotSaver:
         self._saves_all = options.keep_unchanged or options.level == LEVEL_ALWAYS
         self._saved: tuple[Baseline, Shot] | None = None
         self._saved_action: int | None = None
+        self._afters = 0  # saved for that action
 
     def save(
         self,
@@ -77,7 +82,9 @@ class ShotSaver:
                 return self._line(frame, timing, ts, trigger, ratio, shot, reused=True)
             if action is not None and action == self._saved_action:
                 number = shot.number
-        shot = self._folder.save(frame, _FILE_LABELS.get(timing, timing), number=number)
+        self._afters = (self._afters if number else 0) + (timing == "after")
+        label = f"after_{self._afters}" if self._afters > 1 else _FILE_LABELS.get(timing, timing)
+        shot = self._folder.save(frame, label, number=number)
         self._saved, self._saved_action = (newer, shot), action
         return self._line(frame, timing, ts, trigger, ratio, shot, reused=False)
 
@@ -100,6 +107,7 @@ class ShotSaver:
             scale=round(shot.scale, 6),
             occluded=frame.occluded,
             frame_ts=self._clock.stamp(frame.at),
+            tooltips=frame.tooltips,
         )
 
 
@@ -165,10 +173,11 @@ class Writer:
 
     def _shot_line(self, request: ShotRequest, ts: str) -> Event:
         assert self._saver is not None
-        frame, timing, trigger, typed, action = request
+        frame, timing, trigger, typed, action, unrest = request
         try:
             if not self._cannot_save:
-                return self._saver.save(frame, timing, ts=ts, trigger=trigger, typed=typed, action=action)
+                line = self._saver.save(frame, timing, ts=ts, trigger=trigger, typed=typed, action=action)
+                return replace(line, **unrest._asdict())
         except Unavailable as failure:
             self._cannot_save = True
             self._fail(failure)

@@ -61,10 +61,11 @@ def open_engine(
     tree: Tree | None = None,
     reads_cells: bool = False,
     masks_addresses: bool = False,
+    tooltips: bool = True,
 ) -> Iterator["Engine"]:
     """An engine for the window, which is activated first. However the block ends, no key or button stays down.
 
-    A `tree` that is given stays open.
+    A `tree` that is given stays open. Without `tooltips`, its frames show what lies under them.
     """
     if not 0 < timeout_s < float("inf"):
         raise BadInput(f"The time-out is {timeout_s}. Give a number of seconds above 0.")
@@ -76,7 +77,7 @@ def open_engine(
         engine = Engine(
             window,
             windows=parts.enter_context(closing(connect.open_windows())),
-            frames=parts.enter_context(closing(connect.open_frames(window))),
+            frames=parts.enter_context(closing(connect.open_frames(window, tooltips=tooltips))),
             tree=opened,
             injector=parts.enter_context(closing(open_injector(window))),
             timeout_s=timeout_s,
@@ -118,6 +119,7 @@ class Engine:
         self._tree_due_at = time.perf_counter() + START_UP_S
         self._last_click: tuple[Point, float] | None = None
         self._ignored: Sequence[Rect] = ()
+        self._on_frame: Callable[[Frame], None] | None = None
 
     @property
     def no_tree(self) -> NoTree | None:
@@ -136,6 +138,10 @@ class Engine:
             yield
         finally:
             self._ignored = outer
+
+    def show_frames_to(self, on_frame: Callable[[Frame], None] | None) -> None:
+        """From now on it gets every frame that is grabbed, also those between two states."""
+        self._on_frame = on_frame
 
     # Sending input
 
@@ -171,14 +177,16 @@ class Engine:
         self.try_hover((outer.x + outer.w // 2, outer.y + 1))
         return was
 
-    def try_hover(self, point: Point) -> None:
-        """Move the pointer there, or silently do nothing if the input is refused, as over another app's window.
+    def try_hover(self, point: Point) -> bool:
+        """Move the pointer there, or do nothing and return False if the input is refused, as over another app's window.
 
         An action that must fail when it is refused goes through `send` instead.
         """
         with suppress(InputRefused):
             self._injector.check_point(*point)
             self._injector.move(*point)
+            return True
+        return False
 
     def outwait_double_click(self, point: Point) -> None:
         """Wait until a click here cannot be taken for the second of a double click."""
@@ -262,9 +270,12 @@ class Engine:
         frame = self._frame_soon()
         return WindowState(frame, self._read_tree(time.perf_counter() + self.timeout_s), self._outer_rect())
 
-    def states(self, *, patience_s: float | None = None) -> Iterator[WindowState]:
-        """Look again and again, at least once: until the time-out, or until nothing has changed for `patience_s`."""
-        deadline = time.perf_counter() + self.timeout_s
+    def states(self, *, patience_s: float | None = None, more_s: float = 0.0) -> Iterator[WindowState]:
+        """Look again and again, at least once: until the time-out, or until nothing has changed for `patience_s`.
+
+        `more_s` is added to the time-out.
+        """
+        deadline = time.perf_counter() + self.timeout_s + more_s
         patience_s = self.timeout_s if patience_s is None else patience_s
         state, changed_at = self.look(), time.perf_counter()
         yield state
@@ -368,8 +379,12 @@ class Engine:
         return watch.rule.latest
 
     def _rest_watch(self, first: Frame | None = None) -> RestWatch:
-        rule = RestRule(first or self._frames.grab(), _QUIET_S, ignored=self._ignored)
-        return RestWatch(self._frames, rule, self._stop)
+        if first is None:
+            first = self._frames.grab()
+            if self._on_frame:
+                self._on_frame(first)
+        rule = RestRule(first, _QUIET_S, ignored=self._ignored)
+        return RestWatch(self._frames, rule, self._stop, self._on_frame)
 
     def _read_tree(self, deadline: float) -> Node | None:
         """A busy app is asked again until the deadline, and one with no tree for as long as a start may take."""

@@ -3,7 +3,6 @@
 import itertools
 from collections.abc import Iterable, Sequence
 from pathlib import Path, PureWindowsPath
-from typing import NamedTuple
 
 import msgspec
 from PIL import Image
@@ -26,8 +25,10 @@ from uicaliper.model.events import (
 from uicaliper.model.geometry import Rect
 from uicaliper.model.node import Node
 from uicaliper.model.steps import ShotFrame, Step, TreeDiff
-from uicaliper.replay.results import PointerLog, RecordedEnd, StepSnapshot
-from uicaliper.steps.reading import read_events, read_trees
+from uicaliper.replay.results import PointerLog, RecordedEnd, RecordedEvents, StepSnapshot
+from uicaliper.replay.text_clocks import Timeline
+from uicaliper.steps.reading import read_events, read_tree_reads, read_trees
+from uicaliper.steps.tree_times import TreeReads
 
 _ACCEPTED_VERSION = 1
 _RECORD_AGAIN = "Record it again with `uicaliper session`, or with `--capture-quality high`."
@@ -45,19 +46,8 @@ class AcceptedStep(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True
     covered: tuple[Rect, ...] = ()
     windows: tuple[str, ...] | None = None
     """None in a file from before other windows were checked."""
-
-
-class RecordedEvents(NamedTuple):
-    """What a replay needs of a recording's events, and its steps do not hold. Times are in ms."""
-
-    pointer: PointerLog
-    holds_ms: dict[int, int]
-    """How long each press of a button lasted, by the time of the press."""
-    focus: list[tuple[int, str | None]]
-    """When the app's window or dialog with this title took the focus. The title is None if the focus left the app."""
-    end: RecordedEnd
-    start: SessionEvent | None
-    after_lines: list[tuple[int, ScreenshotEvent]]
+    timeline: Timeline | None = None
+    """When the steps were played, which the times in the picture are of."""
 
 
 class _IndexVersion(msgspec.Struct, rename="camel"):
@@ -97,9 +87,7 @@ class ReplayFiles:
             stored = (line for line in self._files.read_session().lines if isinstance(line, CopiedLine))
             lines = [(0, line) for line in stored if line.type == "session"]
         events = [(at, line.event) for at, line in lines]
-        after_lines = [
-            (at, shot) for at, shot in events if isinstance(shot, ScreenshotEvent) and shot.timing == "after"
-        ]
+        shots = [(at, shot) for at, shot in events if isinstance(shot, ScreenshotEvent)]
         starts = (line for _, line in events if isinstance(line, SessionEvent) and line.action == "start")
         focus = [
             (at, event.title if event.action == "activated" else None)
@@ -107,10 +95,10 @@ class ReplayFiles:
             if isinstance(event, WindowEvent) and event.action != "closed"
         ]
         pointer, end = (
-            PointerLog(moves, [at for at, _ in after_lines], inputs),
+            PointerLog(moves, [at for at, shot in shots if shot.timing == "after"], inputs),
             self._end(line for _, line in lines),
         )
-        return RecordedEvents(pointer, holds_ms, focus, end, next(starts, None), after_lines)
+        return RecordedEvents(pointer, holds_ms, focus, end, next(starts, None), shots)
 
     def _end(self, lines: Iterable[CopiedLine]) -> RecordedEnd:
         for line in lines:
@@ -137,6 +125,9 @@ class ReplayFiles:
 
     def trees(self) -> list[tuple[int, Node]]:
         return list(read_trees(self._files.trees, needed=False)) if self._files.trees.is_file() else []
+
+    def tree_reads(self, began_at: int) -> TreeReads:
+        return read_tree_reads(self._files.tree_reads, began_at=began_at)
 
     def shot(self, file: str, frame: ShotFrame | None) -> Path:
         """Raises `BadInput` unless it is there, at full size and lossless."""
@@ -200,6 +191,7 @@ class ReplayFiles:
                 uia_diff=snapshot.change,
                 covered=snapshot.covered,
                 windows=snapshot.windows,
+                timeline=snapshot.timeline,
             )
         index = _Index(_ACCEPTED_VERSION, [entries[key] for key in sorted(entries)])
         write_whole(self.in_accepted(self._index.name), msgspec.json.encode(index) + b"\n", private=True)

@@ -1,61 +1,78 @@
 """Compare a live window with what was recorded after one step: its shot, and the change to its tree."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-import numpy as np
 from msgspec.structs import replace
 
-from uicaliper.model.boxes import as_box
+from uicaliper.model.boxes import as_box, grown
 from uicaliper.model.findings import Comparison, Element, Finding, Verdict
-from uicaliper.model.frame import Pixels
 from uicaliper.model.geometry import Rect
-from uicaliper.model.scene import Scene, Scenes
+from uicaliper.model.node import Node
+from uicaliper.model.scene import Scene
 from uicaliper.model.settings import Rules
+from uicaliper.model.steps import TreeDiff
+from uicaliper.replay.judge_motion import LiveMotion
+from uicaliper.replay.judge_picture import (
+    IGNORE_LESS,
+    Leeway,
+    PictureJudge,
+    PictureResult,
+    ignored_by,
+    with_omissions,
+)
+from uicaliper.replay.judge_repeats import Fault, KnownFaults, Pictures, noting
 from uicaliper.replay.judge_tree import (
     TreeMismatch,
     differences,
     is_about,
+    is_left_out,
     missed_changes,
     unrecorded_changes,
 )
-from uicaliper.replay.plan import PlannedStep, ShotWithScene
+from uicaliper.replay.plan import PlannedStep
+from uicaliper.replay.plan_shots import ShotWithScene
 from uicaliper.replay.results import WindowState
-from uicaliper.replay.secrets import RgbState, TypedSecrets, fields_to_leave_out, in_rgb, scrubbed, to_cover
-from uicaliper.replay.target_in_tree import described
-from uicaliper.verify.check import check
-from uicaliper.verify.controls import paired_controls, quoted
-from uicaliper.verify.judge import ignored_controls
+from uicaliper.replay.secrets import TypedSecrets, scrubbed
+from uicaliper.replay.text_clock_trees import diff_as_now, tree_as_now
+from uicaliper.replay.text_clocks import clock_notes
 
-_IGNORED_SHARE = 0.5  # of a control: with this much in an ignored region, it is meant to vary
-_MOST_LEFT_OUT = 0.5  # of the window: with more left out, too little was compared for a pass
-
-LEFT_OUT = "Left out"
 END_UNSEEN = "The app went on after the recorded picture. From there on, only its tree was checked."
 _TREE_ONLY = "No picture was recorded, so only the tree was checked."
 _NOTHING_TO_COMPARE = "There is neither a picture nor a tree to compare with, so this step was not checked."
-_NO_FIELD = (
-    "No field is known to hold the masked text, so it is compared too. Give the text that was recorded."
-)
-_SAME_TEXT, _IGNORE_LESS = "Give the text that was recorded, or ignore less.", "Ignore less."
-_TOO_MUCH = "Most of the window was left out, so this step was not checked."
 
 
-class _Omission(NamedTuple):
-    what: str
-    boxes: Sequence[Rect]
-    """In the frame's pixels."""
+class _Trees(NamedTuple):
+    """The recorded and the live tree, ready to be compared: without secrets, and with one clock's times in both."""
+
+    recorded: Node | None
+    live: Node
+    secrets: Sequence[str]
+    notes: tuple[str, ...]
+    frame: Rect
+    """The place on the screen of the frame that goes with the live tree."""
 
 
 class StepJudge:
-    """Judges states of the window against one step. `before` is the state in which the step was played."""
+    """Judges states of the window against one step. `before` is the state in which the step was played.
+
+    No result holds a fault that an earlier step has failed for. It has a note instead.
+    """
 
     def __init__(
-        self, planned: PlannedStep, rules: Rules, before: WindowState, secrets: TypedSecrets
+        self,
+        planned: PlannedStep,
+        rules: Rules,
+        before: WindowState,
+        secrets: TypedSecrets,
+        leeway: Leeway | None = None,
     ) -> None:
         self._planned, self._rules, self._before, self._secrets = planned, rules, before, secrets
+        self._leeway = leeway or Leeway(LiveMotion(), KnownFaults())
+        self._picture = PictureJudge(planned, rules, secrets, self._leeway)
+        self._repeats: dict[Fault, None] = {}
         # If the app went on after its last shot, it need only have matched that shot at some time.
-        self._match_on_the_way: Comparison | None = None
+        self._match_on_the_way: PictureResult | None = None
 
     def without_shots(self, verdict: Verdict, *notes: str, fault: str | None = None) -> Comparison:
         criteria, rect = self._rules.criteria, self._before.frame.rect
@@ -68,210 +85,152 @@ class StepJudge:
             notes=notes,
         )
 
-    def judge(self, state: WindowState) -> Comparison:
+    def judge(self, state: WindowState, shots: Sequence[ShotWithScene] = ()) -> Comparison:
+        """By the tree, and by `shots` or else the step's own."""
         if not self._planned.after:
-            return self._by_tree(state)
-        result = self.by_shots(self._planned.after, state)
-        if self._planned.line.outlasts_shot and result.passed:
-            self._match_on_the_way = replace(result, notes=(*result.notes, END_UNSEEN))
+            return self.own_faults(self._by_tree(state))
+        seen = self._best_match(shots or self._planned.after, state)
+        if self._planned.line.outlasts_shot and seen.comparison.passed:
+            notes = (*seen.comparison.notes, END_UNSEEN)
+            self._match_on_the_way = seen._replace(comparison=replace(seen.comparison, notes=notes))
         elif self._match_on_the_way is not None:
-            result = self._match_on_the_way
-        change, old, new = self._planned.change, self._before.tree, state.tree
-        if not (change and old and new):
-            unread = ("The app shows no tree now, so only its picture was checked.",) if change else ()
-            return replace(result, notes=unread + result.notes)
-        texts, recorded = self._texts(state), self._planned.line.tree_after
-        trees = scrubbed(old, texts), scrubbed(new, texts), scrubbed(recorded, texts)
-        return self._with_mismatches(result, missed_changes(scrubbed(change, texts), *trees), state)
+            seen = self._match_on_the_way
+        result, change, old = seen.comparison, self._planned.change, self._before.tree
+        if change and old and (trees := self._trees(state)):
+            result = self._with_mismatches(result, self._missed(change, old, trees), trees, seen.moving)
+        elif change:
+            result = replace(
+                result, notes=("The app shows no tree now, so only its picture was checked.", *result.notes)
+            )
+        return self.own_faults(result, seen.pictures)
 
     def judge_late(self, passed: Comparison, then: WindowState, now: WindowState) -> Comparison:
         """The step had `passed` in the state `then`. Has the tree since gone on as the recorded one did?"""
-        late, recorded = self._planned.late_change, self._planned.line.tree_after
         if not self._planned.after:
-            return self._by_tree(now)
-        if not (then.tree and now.tree and recorded):
+            return self.own_faults(self._by_tree(now))
+        if not (then.tree and (trees := self._trees(now)) and trees.recorded):
             return passed
-        texts = self._texts(now)
-        trees = scrubbed(then.tree, texts), scrubbed(now.tree, texts), scrubbed(recorded, texts)
-        if late:
-            mismatches = missed_changes(scrubbed(late, texts), *trees)
+        if late := self._planned.late_change:
+            mismatches = self._missed(late, then.tree, trees)
             passed = replace(passed, notes=tuple(dict.fromkeys((*passed.notes, END_UNSEEN))))
         else:
-            mismatches = unrecorded_changes(*trees)
-        return self._with_mismatches(passed, mismatches, now)
+            mismatches = unrecorded_changes(scrubbed(then.tree, trees.secrets), trees.live, trees.recorded)
+        moving = self._planned.after[0].unrest.moving
+        return self.own_faults(self._with_mismatches(passed, mismatches, trees, moving))
 
     def by_shots(self, shots: Sequence[ShotWithScene], state: WindowState) -> Comparison:
         """A match with any of them passes. A failure is reported against the first."""
-        results = []
-        quotes = any(waiver.text for waiver in self._rules.waivers) and self._may_quote(state)
-        for shot in shots:
-            results.append(self._against(shot, state, quotes=quotes))
-            if results[-1].passed:
-                return results[-1]
-        return next((result for result in results if result.verdict != "fail"), results[0])
+        seen = self._best_match(shots, state)
+        return self.own_faults(seen.comparison, seen.pictures)
+
+    def may_pass_by(self, shots: Sequence[ShotWithScene], failed: Comparison) -> bool:
+        """Whether these differ from the step's own shot wherever it has found a fault. If not, they would fail too."""
+        if not failed.findings:
+            return False
+        own, other = (self._picture.pixels_of(shot) for shot in (self._planned.after[0], shots[0]))
+        if own.shape != other.shape:
+            return True
+        differs = (own != other).any(axis=2)
+        return all(differs[grown(Rect(*finding.box), 0).slices].any() for finding in failed.findings)
 
     def with_quotes(self, result: Comparison, shot: ShotWithScene | None, state: WindowState) -> Comparison:
         """A step's final result, with the text in its pictures. Reading is too slow for every state on the way."""
         if not (shot and result.findings and self._may_quote(state)):
             return result
-        findings = self._against(shot, state, quotes=True).findings
-        worded = {(f.axis, f.box): f for f in findings if not f.element}  # A tree's words stay.
-        return replace(result, findings=tuple(worded.get((f.axis, f.box), f) for f in result.findings))
+        seen = self._picture.against(shot, state, quotes=True)
+        worded = {
+            (f.axis, f.box): f for f in seen.comparison.findings if not f.element
+        }  # A tree's words stay.
+        findings = tuple(worded.get((f.axis, f.box), f) for f in result.findings)
+        return self.own_faults(replace(result, findings=findings), seen.pictures)
+
+    def own_faults(self, result: Comparison, pictures: Pictures | None = None) -> Comparison:
+        result, repeats = self._leeway.known.split(result, pictures)
+        self._repeats |= dict.fromkeys(repeats)
+        return result
+
+    def repeats_in(self, result: Comparison) -> list[Fault]:
+        """The faults of earlier steps that this result has a note on."""
+        return [fault for fault in self._repeats if fault.note in result.notes]
+
+    def pictures(self, shot: ShotWithScene | None, state: WindowState) -> Pictures | None:
+        return shot and Pictures(self._picture.pixels_of(shot), state.frame.rgb)
+
+    def _best_match(self, shots: Sequence[ShotWithScene], state: WindowState) -> PictureResult:
+        results = []
+        quotes = any(waiver.text for waiver in self._rules.waivers) and self._may_quote(state)
+        for shot in shots:
+            seen = self._picture.against(shot, state, quotes=quotes)
+            self._repeats |= dict.fromkeys(seen.repeats)
+            results.append(seen._replace(comparison=noting(seen.comparison, seen.repeats)))
+            if seen.comparison.passed:
+                return results[-1]
+        return next((result for result in results if result.comparison.verdict != "fail"), results[0])
 
     def _may_quote(self, state: WindowState) -> bool:
         """A secret cannot be scrubbed from a reading, which may have it wrong by a letter or hold only its end."""
         return not (self._secrets.as_of(state) or self._planned.covered)
 
+    def _missed(self, change: TreeDiff, before: Node, trees: _Trees) -> Iterable[TreeMismatch]:
+        change, old = scrubbed(change, trees.secrets), scrubbed(before, trees.secrets)
+        if clocks := self._leeway.clocks:
+            as_recorded = scrubbed(self._planned.line.tree_after, trees.secrets)
+            change = diff_as_now(change, old, trees.live, clocks(), as_recorded)
+        return missed_changes(change, old, trees.live, trees.recorded)
+
+    def _trees(self, state: WindowState) -> _Trees | None:
+        """They are scrubbed before they are compared, since a message may quote just a part of a text."""
+        if state.tree is None:
+            return None
+        texts, clocks = [secret.text for secret in self._secrets.as_of(state)], self._leeway.clocks
+        recorded, live = scrubbed(self._planned.line.tree_after, texts), scrubbed(state.tree, texts)
+        recorded, times = tree_as_now(recorded, live, clocks()) if clocks else (recorded, [])
+        return _Trees(recorded, live, texts, clock_notes(times, texts), state.frame.rect)
+
     def _by_tree(self, state: WindowState) -> Comparison:
         """With no shot to show what else happened, the whole tree must be the recorded one."""
-        recorded, texts = self._planned.line.tree_after, self._texts(state)
-        if not (recorded and state.tree):
+        trees = self._trees(state)
+        if not (trees and (recorded := trees.recorded)):
             return self.without_shots("inconclusive", _NOTHING_TO_COMPARE)
-        mismatches = differences(
-            scrubbed(recorded, texts), scrubbed(state.tree, texts), values=self._planned.has_values
-        )
-        notes = [_TREE_ONLY]
+        mismatches = differences(recorded, live := trees.live, values=self._planned.has_values)
+        notes = [_TREE_ONLY, *trees.notes]
         if not self._planned.has_values:
             notes.append("The recording does not have what fields hold, so that was not compared.")
-        if recorded.cut or state.tree.cut:
+        if recorded.cut or live.cut:
             notes.append("The tree is too large to be read whole, so this step was not checked.")
-        result = self.without_shots("inconclusive" if recorded.cut or state.tree.cut else "pass", *notes)
+        result = self.without_shots("inconclusive" if recorded.cut or live.cut else "pass", *notes)
         scene = Scene(rect=state.frame.rect, tree=state.tree)
-        omissions = list(_ignored_by(self._rules, (scene, scene)))
-        return _with_omissions(
-            self._with_mismatches(result, mismatches, state), omissions, state.frame.rect, remedy=_IGNORE_LESS
+        omissions = list(ignored_by(self._rules, (scene, scene)))
+        return with_omissions(
+            self._with_mismatches(result, mismatches, trees), omissions, state.frame.rect, remedy=IGNORE_LESS
         )
 
-    def _texts(self, state: WindowState) -> list[str]:
-        """Trees are scrubbed before they are compared, since a message may quote just a part of a text."""
-        return [secret.text for secret in self._secrets.as_of(state)]
-
     def _with_mismatches(
-        self, result: Comparison, mismatches: Iterable[TreeMismatch], state: WindowState
+        self,
+        result: Comparison,
+        mismatches: Iterable[TreeMismatch],
+        trees: _Trees,
+        moving: Sequence[Rect] = (),
     ) -> Comparison:
+        """Without those that are meant to vary, or that the comparison of pixels has already reported."""
+        frame, ignored = trees.frame, (Rect(*box) for box in self._rules.criteria.ignore)
+        regions = [box.moved(frame.x, frame.y) for box in (*ignored, *moving)]
+        told = (*result.findings, *(waived.finding for waived in result.waived))
         findings = [
-            _finding(mismatch, state)
-            for mismatch in mismatches
-            if not self._is_excused(mismatch, state, result)
+            _finding(miss, frame)
+            for miss in mismatches
+            if not is_left_out(miss, regions, self._rules.ignore_controls, trees.live, trees.recorded)
+            if not (miss.control and any(is_about(f, miss.control, _place(miss, frame)) for f in told))
         ]
         return replace(result, verdict="fail", findings=(*findings, *result.findings)) if findings else result
 
-    def _against(self, shot: ShotWithScene, state: WindowState, *, quotes: bool) -> Comparison:
-        """A secret's field is left out only if the comparison fails with it in."""
-        typed_secrets, texts = self._secrets.as_of(state), self._texts(state)
-        scenes = (
-            replace(shot.scene, tree=scrubbed(shot.scene.tree, texts)),
-            Scene(rect=state.frame.rect, tree=scrubbed(state.tree, texts)),
-        )
-        early = self._planned.after[0]
-        recorded = unlit(shot.pixels(), early.pixels(), shot.lit) if shot.lit else shot.path
 
-        def compare_without(hidden: list[_Omission]) -> Comparison:
-            boxes = dict.fromkeys(as_box(box) for omission in hidden for box in omission.boxes)
-            criteria = replace(self._rules.criteria, ignore=(*self._rules.criteria.ignore, *boxes))
-            rules = replace(self._rules, criteria=criteria)
-            result = check(
-                recorded, state.frame.rgb, rules, name=self._planned.name, scenes=scenes, quotes=quotes
-            )
-            remedy = _SAME_TEXT if hidden else _IGNORE_LESS
-            return _with_omissions(
-                result, [*hidden, *_ignored_by(self._rules, scenes)], state.frame.rect, remedy=remedy
-            )
-
-        covered = self._planned.covered
-        hidden = (
-            [_Omission("what the accepted picture covers to hide masked text", covered)] if covered else []
-        )
-        result = compare_without(hidden)
-        if result.verdict != "fail" or not typed_secrets:
-            return result
-        fields = fields_to_leave_out(typed_secrets, in_rgb(state), shot_in_rgb(shot))
-        if more := [_Omission(f"the masked text in {described(field)}", boxes) for field, boxes in fields]:
-            result = compare_without(hidden + more)
-        traces = [secret for secret in typed_secrets if secret.traces]
-        shown = to_cover(traces, in_rgb(state))
-        if any(box.intersection(Rect(*finding.box)) for box in shown for finding in result.findings):
-            return replace(result, notes=(*result.notes, _NO_FIELD))
-        return result
-
-    def _is_excused(self, mismatch: TreeMismatch, state: WindowState, result: Comparison) -> bool:
-        """Whether it is meant to vary, or the comparison of pixels has already reported it."""
-        control = mismatch.control
-        if control is None or control.rect is None:
-            return False
-        place = _place(mismatch, state)
-        findings = (*result.findings, *(waived.finding for waived in result.waived))
-        return (
-            not {control.automation_id, control.name}.isdisjoint(filter(None, self._rules.ignore_controls))
-            or any(
-                part.area >= _IGNORED_SHARE * place.area
-                for box in self._rules.criteria.ignore
-                if (part := place.intersection(Rect(*box)))
-            )
-            or any(is_about(finding, control, place) for finding in findings)
-        )
+def _place(mismatch: TreeMismatch, frame: Rect) -> Rect:
+    rect = (mismatch.control and mismatch.control.rect and mismatch.control.rect.intersection(frame)) or frame
+    return rect.moved(-frame.x, -frame.y)
 
 
-def is_most(boxes: Sequence[Rect], frame: Rect) -> bool:
-    return _share_of(boxes, frame) > _MOST_LEFT_OUT
-
-
-def unlit(late: Pixels, early: Pixels, box: Rect) -> Pixels:
-    """The late shot with the control under the pointer taken from the early one, where it has no highlight."""
-    if late.shape != early.shape:
-        return late
-    pixels = late.copy()
-    pixels[box.slices] = early[box.slices]
-    return pixels
-
-
-def shot_in_rgb(shot: ShotWithScene) -> RgbState:
-    pixels = shot.pixels()
-    rect = shot.scene.rect or Rect(0, 0, pixels.shape[1], pixels.shape[0])
-    return RgbState(pixels, rect, rect, shot.scene.tree)
-
-
-def _place(mismatch: TreeMismatch, state: WindowState) -> Rect:
-    shown = state.frame.rect
-    rect = (mismatch.control and mismatch.control.rect and mismatch.control.rect.intersection(shown)) or shown
-    return rect.moved(-shown.x, -shown.y)
-
-
-def _finding(mismatch: TreeMismatch, state: WindowState) -> Finding:
+def _finding(mismatch: TreeMismatch, frame: Rect) -> Finding:
     control = mismatch.control
     element = Element(control.name, control.control_type, control.automation_id) if control else None
-    return Finding("content", as_box(_place(mismatch, state)), mismatch.message, element=element)
-
-
-def _ignored_by(rules: Rules, scenes: Scenes) -> Iterator[_Omission]:
-    for box in rules.criteria.ignore:
-        yield _Omission(f"the ignored region {','.join(map(str, box))}", [Rect(*box)])
-    if not rules.ignore_controls:
-        return
-    sides = paired_controls(scenes)
-    for name in dict.fromkeys(filter(None, rules.ignore_controls)):
-        boxes = [control.rect for control in ignored_controls([name], sides)]
-        yield _Omission(f"the ignored control {quoted(name)}", boxes)
-
-
-def _share_of(boxes: Sequence[Rect], frame: Rect) -> float:
-    hidden = np.zeros((frame.h, frame.w), bool)
-    for box in filter(None, map(Rect(0, 0, frame.w, frame.h).intersection, boxes)):
-        hidden[box.slices] = True
-    return float(hidden.mean())
-
-
-def _with_omissions(
-    result: Comparison, omissions: Sequence[_Omission], frame: Rect, *, remedy: str
-) -> Comparison:
-    """The result with a note on what was left out. It is inconclusive if that was most of the window."""
-    whole = Rect(0, 0, frame.w, frame.h)
-    omissions = [omission for omission in omissions if any(map(whole.intersection, omission.boxes))]
-    if not omissions:
-        return result
-    share = _share_of([box for omission in omissions for box in omission.boxes], frame)
-    things = "; ".join(dict.fromkeys(omission.what for omission in omissions))
-    notes = (*result.notes, f"{LEFT_OUT}, {max(share, 0.01):.0%} of the window: {things}.")
-    if share > _MOST_LEFT_OUT and result.verdict != "fail":
-        return replace(result, verdict="inconclusive", notes=(*notes, f"{_TOO_MUCH} {remedy}"))
-    return replace(result, notes=notes)
+    return Finding("content", as_box(_place(mismatch, frame)), mismatch.message, element=element)

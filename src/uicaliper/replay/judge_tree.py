@@ -1,6 +1,6 @@
 """Whether a step changed the live tree as it changed the recorded one."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from uicaliper.desktop.tree.cells import is_table
@@ -16,25 +16,45 @@ from uicaliper.steps.wording import describe_changes, one_line
 
 # These come and go with the pointer and the focus.
 _FLEETING = ("Menu", "MenuItem", "ToolTip")
+_IGNORED_SHARE = 0.5  # of a control: with this much in an ignored region, it is meant to vary
+_TEXT_SHARE = 0.4  # of the height of a cell or a field, which its line of text takes at least
 
 
 class TreeMismatch(NamedTuple):
     message: str
     control: Node | None
     """The live control that is wrong, if there is one."""
+    recorded: Sequence[Node] = ()
+    """The controls of the recorded tree that it may be about."""
 
 
 def missed_changes(
     expected: TreeDiff, before: Node, after: Node, recorded: Node | None = None
 ) -> Iterator[TreeMismatch]:
-    """Each recorded change that did not happen, unless the window is already in the state that it led to."""
+    """Each recorded change that did not happen, unless the window is already in the state that it led to.
+
+    `recorded` is that state. A change that it does not show itself came of pairing unlike controls.
+    """
+    missed = list(_missed(expected, before, after, recorded))
+    unsound = (
+        {miss.message for miss in _missed(expected, recorded, recorded, recorded)}
+        if missed and recorded
+        else ()
+    )
+    return (miss for miss in missed if miss.message not in unsound)
+
+
+def _missed(expected: TreeDiff, before: Node, after: Node, recorded: Node | None) -> Iterator[TreeMismatch]:
+    was_shown = [node for node in recorded.walk() if "offscreen" not in node.states] if recorded else []
     happened = diff_trees(before, after) or TreeDiff()
     shown = [node for node in after.walk() if "offscreen" not in node.states]
     for entry in expected.added:
         if not _alike(entry, shown) and not (entry.nested and _whole_is_missing(entry, expected, shown)):
             renamed = next((n for n in shown if entry.automation_id and _kind(n) == _kind(entry)), None)
             now = f"; it reads {_quoted(renamed.name)}" if renamed else ""
-            yield TreeMismatch(_as_recorded(TreeDiff(added=(entry,))) + now, renamed)
+            yield TreeMismatch(
+                _as_recorded(TreeDiff(added=(entry,))) + now, renamed, _alike(entry, was_shown)
+            )
     for entry in expected.removed:
         went = any(_kind(node) == _kind(entry) and node.name == entry.name for node in happened.removed)
         if not (entry.nested or went) and (still := _alike(entry, shown)):
@@ -42,15 +62,58 @@ def missed_changes(
     for change in expected.changed:
         if any(_outcome(other) == _outcome(change) for other in happened.changed):
             continue
-        names = (change.name, change.old) if change.property == "name" else (change.name,)
-        controls = [
-            n for n in shown if _kind(n) == _kind(change) and (change.automation_id or n.name in names)
-        ]
+        controls = _named(change, shown)
         if not any(_property(node, change.property) == change.new for node in controls):
             control = controls[0] if controls else recorded and _in_its_place(change, recorded, after)
             value = control and _property(control, change.property)
             now = "" if control is None or isinstance(value, bool) else f"; it is {_quoted(value)}"
-            yield TreeMismatch(_as_recorded(TreeDiff(changed=(change,))) + now, control)
+            meant = [n for n in _named(change, was_shown) if _property(n, change.property) == change.new]
+            yield TreeMismatch(_as_recorded(TreeDiff(changed=(change,))) + now, control, meant)
+
+
+def _named(change: PropertyChange, nodes: Sequence[Node]) -> list[Node]:
+    names = (change.name, change.old) if change.property == "name" else (change.name,)
+    return [n for n in nodes if _kind(n) == _kind(change) and (change.automation_id or n.name in names)]
+
+
+def is_left_out(
+    mismatch: TreeMismatch,
+    regions: Sequence[Rect],
+    ignored: Collection[str],
+    live: Node,
+    recorded: Node | None,
+) -> bool:
+    """Whether its control lies in one of the regions of the screen, or is or lies in an ignored control.
+
+    A control that the live tree lacks is judged by its place in the recorded one.
+    """
+    was = [(node.rect, node) for node in recorded.walk()][1:] if recorded else []
+    if recorded and recorded.rect and live.rect:
+        dx, dy = live.rect.x - recorded.rect.x, live.rect.y - recorded.rect.y
+        was = [(rect and rect.moved(dx, dy), node) for rect, node in was]
+    placed = [*was, *[(node.rect, node) for node in live.walk()][1:]]
+    named = [
+        (rect, node) for rect, node in placed if any({node.automation_id, node.name} & {*ignored} - {""})
+    ]
+    inside = {id(part) for _, node in named for part in node.walk()}
+    areas = [*regions, *(rect for rect, _ in named if rect)]
+    place_of = {id(node): rect for rect, node in placed}
+
+    def is_meant_to_vary(node: Node) -> bool:
+        rect = place_of.get(id(node), node.rect)
+        return id(node) in inside or any(_is_covered(rect, area) for area in areas if rect)
+
+    suspects = [mismatch.control] if mismatch.control and not mismatch.recorded else mismatch.recorded
+    return bool(suspects) and all(map(is_meant_to_vary, suspects))
+
+
+def _is_covered(control: Rect, area: Rect) -> bool:
+    """A region drawn around a text covers little of a wide cell or a row, but most of its height."""
+    part = control.intersection(area)
+    if part is None:
+        return False
+    is_around_its_text = part.h >= _TEXT_SHARE * control.h and part.w >= _IGNORED_SHARE * area.w
+    return is_around_its_text or part.area >= _IGNORED_SHARE * control.area
 
 
 def unrecorded_changes(before: Node, after: Node, recorded: Node) -> Iterator[TreeMismatch]:
@@ -127,10 +190,22 @@ def lasting(diff: TreeDiff | None) -> TreeDiff | None:
     return kept if kept != TreeDiff() else None
 
 
-def _lasting_entries(entries: Sequence[DiffNode]) -> Iterator[DiffNode]:
+def without_tooltips(diff: TreeDiff | None) -> TreeDiff | None:
+    if diff is None:
+        return None
+    added, removed = (
+        tuple(_lasting_entries(entries, ("ToolTip",))) for entries in (diff.added, diff.removed)
+    )
+    changed = tuple(change for change in diff.changed if change.control_type != "ToolTip")
+    return TreeDiff(added=added, removed=removed, changed=changed)
+
+
+def _lasting_entries(
+    entries: Sequence[DiffNode], fleeting: Collection[str] = _FLEETING
+) -> Iterator[DiffNode]:
     is_fleeting = False
     for entry in entries:
-        is_fleeting = is_fleeting if entry.nested else entry.control_type in _FLEETING
+        is_fleeting = is_fleeting if entry.nested else entry.control_type in fleeting
         if not is_fleeting:
             yield entry
 

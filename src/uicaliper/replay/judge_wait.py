@@ -16,10 +16,12 @@ from uicaliper.model.geometry import Rect
 from uicaliper.replay.engine import Engine
 from uicaliper.replay.judge_app import AppJudge
 from uicaliper.replay.judge_app_rules import READABLE_S, EverShown, Remarks, joined, without_digits
+from uicaliper.replay.judge_picture import Leeway
 from uicaliper.replay.judge_step import END_UNSEEN, StepJudge
 from uicaliper.replay.judge_tree import shown_texts
-from uicaliper.replay.plan import LastSeen, PlannedStep, ShotWithScene
+from uicaliper.replay.plan import PlannedStep
 from uicaliper.replay.plan_script import GLOW_PX, HURRIED
+from uicaliper.replay.plan_shots import LastSeen, ShotWithScene
 from uicaliper.replay.results import Point, WindowState
 from uicaliper.replay.secrets import scrubbed_text
 from uicaliper.verify.controls import quoted
@@ -27,6 +29,8 @@ from uicaliper.verify.controls import quoted
 # A window that looks wrong fails once it has stayed so for this long, which outlasts a blink of the caret and
 # the wait for a tooltip. Where the user paused for longer the app may be slow, and gets a few times that pause.
 LEAST_PATIENCE_S, _PATIENCE_PER_PAUSE = 2.0, 3
+_FAILED_PATIENCE_S = 1.0  # a whole blink
+_FADE_S = 0.3  # for a highlight to begin to fade, once the pointer has moved
 _BLINK_S = 0.8  # enough to see a caret both on and off
 _END_EARLY_S = (
     0.4  # a watch ends this much early, so that its last frame shows no more than the recording did
@@ -51,10 +55,7 @@ _Compare = Callable[[WindowState], Comparison]
 
 
 class ResultWait:
-    """For one step. It takes states from the engine and gives them to the judges, which never call back.
-
-    `known_faults` has the messages of the step before. Those will not go away, so they are not waited out again.
-    """
+    """For one step. It takes states from the engine and gives them to the judges, which never call back."""
 
     def __init__(
         self,
@@ -65,13 +66,16 @@ class ResultWait:
         judge: StepJudge,
         app: AppJudge,
         passing: "PassingStates",
-        known_faults: Sequence[str],
+        leeway: Leeway,
     ) -> None:
         self._planned, self._engine = planned, engine
-        self._judge, self._app, self._passing = judge, app, passing
+        self._judge, self._app, self._passing, self._leeway = judge, app, passing, leeway
         self._played_at = 0.0
-        self._patience_s = max(LEAST_PATIENCE_S, _PATIENCE_PER_PAUSE * planned.line.pause_s)
-        self.known_faults = list(known_faults)
+        line = planned.line
+        self._answered_s = line.pause_s if line.answered_s is None else line.answered_s
+        self._patience_s = max(LEAST_PATIENCE_S, _PATIENCE_PER_PAUSE * max(line.pause_s, self._answered_s))
+        if leeway.known:  # the run has failed, so a false alarm costs less than it did, and every wait more
+            self._patience_s = max(_FAILED_PATIENCE_S, _PATIENCE_PER_PAUSE * self._answered_s)
         self.state = before
         """The one that the verdict is about."""
         self.judged_by: ShotWithScene | None = planned.after[0] if planned.after else None
@@ -81,7 +85,11 @@ class ResultWait:
         planned, line, judge = self._planned, self._planned.line, self._judge
         self._played_at = time.perf_counter()
         if line.pointer_after:
-            self._hover(line.pointer_after, self._engine.look())
+            state = self._engine.look()
+            for offset, stay_s in line.stays:  # which may open a submenu
+                self._hover(offset, state)
+                self._engine.pause(stay_s)
+            self._hover(line.pointer_after, state)
         if line.unchecked:
             self.state = self._engine.look()
             if line.is_never_checked:
@@ -94,7 +102,7 @@ class ResultWait:
                 return judge.without_shots("fail", fault=_STAYED_OPEN)
         if not planned.after and line.pointer_late:
             self._hover(line.pointer_late, self.state)
-        result = self._await_match(judge.judge, self._patience_s)
+        result = self._await_result()
         if may_close:
             return replace(result, notes=(_CLOSED_LATER, *result.notes))
         return self._await_late_answer(result) if result.passed else result
@@ -118,36 +126,56 @@ class ResultWait:
             return [_LOOKED_OTHERWISE]
         return self._passing.notes()
 
+    def _await_result(self) -> Comparison:
+        """The after shot or, failing that, how the recorded window looked with the pointer elsewhere."""
+        result = self._await_match(self._judge.judge, self._patience_s)
+        failed, pointer = self.state, None
+        for look in self._planned.other_looks:
+            if not self._judge.may_pass_by(look.shots, result):
+                continue
+            pointer = pointer or self._engine.park_pointer()
+            self._hover(look.pointer, failed)
+            state, other = self._best_state(functools.partial(self._judge.judge, shots=look.shots), _FADE_S)
+            if other.passed:
+                self.state, self.judged_by = state, look.shots[0]
+                return replace(other, notes=(*other.notes, *look.notes))
+        if pointer:
+            self._engine.try_hover(pointer)
+        return result
+
     def _await_match(self, compare: _Compare, patience_s: float) -> Comparison:
         engine = self._engine
         self.state, result = self._best_state(compare, patience_s)
         if not (result.passed or self._app.poll()):
             engine.check_focus()  # a window that has lost the focus looks different, which is not the app's fault
-        if self._is_new_fault(result):
+        if result.findings:
             # How long a pointer rests decides whether a control lights up or a tooltip shows, so try without it.
             was = engine.park_pointer()
-            state, unlit = self._best_state(compare, _BLINK_S)
+            state, unlit = self._best_state(compare, _FADE_S, (self.state, result))
             if len(unlit.findings) < len(result.findings):
                 self.state, result = state, unlit
             elif was:
                 engine.try_hover(was)
-        self.known_faults = [finding.message for finding in result.findings]
         return result
 
-    def _best_state(self, compare: _Compare, patience_s: float) -> tuple[WindowState, Comparison]:
-        """Watch until the window shows no new fault, or stays as it is. Of caret on and off, return the better."""
-        engine = self._engine
-        seen: list[
-            tuple[WindowState, Comparison]
-        ] = []  # the last one or two, which differ only by a thin bar
+    def _best_state(
+        self, compare: _Compare, patience_s: float, *known: tuple[WindowState, Comparison]
+    ) -> tuple[WindowState, Comparison]:
+        """Watch until the window shows no fault, or stays as it is. Of caret on and off, return the better."""
+        engine, motion = self._engine, self._leeway.motion
+        moves = any(shot.unrest.moving for shot in self._planned.after)
+        seen = list(known)  # the last one or two, which differ only by a thin bar
         for state in self._states(patience_s):
             if seen and (engine.differs(seen[-1][0].frame, state.frame) or seen[-1][0].tree != state.tree):
                 seen = []
             if not any(np.array_equal(old.frame.packed, state.frame.packed) for old, _ in seen):
+                motion.see(state.frame)
+                engine.show_frames_to(motion.see)  # what changes from now on does so by itself
                 seen = [*seen[-1:], (state, compare(state))]
-                if len(seen) == 1 and self._is_new_fault(seen[0][1]) and (other := engine.blink(state)):
+                may_blink = len(seen) == 1 and not (moves or self._leeway.known or known)
+                if may_blink and seen[0][1].findings and (other := engine.blink(state)):
                     seen.append((other, compare(other)))
-            if not self._is_new_fault(seen[-1][1]):
+            if not seen[-1][1].findings:
                 break
         return min(reversed(seen), key=lambda both: len(both[1].findings))
 
@@ -225,16 +253,15 @@ class ResultWait:
 
     def _states(self, patience_s: float | None) -> Iterator[WindowState]:
         """The engine's, noting which dialogs each frame shows and which texts come and go."""
-        for state in self._engine.states(patience_s=patience_s):
+        for state in self._engine.states(patience_s=patience_s, more_s=self._planned.line.answered_s or 0):
             self._app.poll_with_frame()
             self._passing.see(state)
             yield state
 
-    def _hover(self, offset: Point, state: WindowState) -> None:
-        self._engine.try_hover(state.on_screen(offset))
-
-    def _is_new_fault(self, result: Comparison) -> bool:
-        return [finding.message for finding in result.findings] not in ([], self.known_faults)
+    def _hover(self, offset: Point | None, state: WindowState) -> None:
+        """A pointer that had left the window lit nothing in it."""
+        if not (offset and self._engine.try_hover(state.on_screen(offset))):
+            self._engine.park_pointer()
 
     def _may_be_highlight(self, result: Comparison, state: WindowState) -> bool:
         """Whether each finding is a change of colour, or lies where the pointer clicked or went next."""

@@ -19,7 +19,8 @@ from uicaliper.model.keys import KEY_CODES
 from uicaliper.model.node import Node
 from uicaliper.model.steps import Step, StepInput
 from uicaliper.replay.gestures import Inputs, between
-from uicaliper.replay.results import Point, PointerLog
+from uicaliper.replay.results import Point, PointerLog, RecordedEvents
+from uicaliper.steps.tree_times import TreeReads
 
 T = TypeVar("T")
 _TIME = operator.itemgetter(0)  # of a timed value
@@ -35,12 +36,16 @@ _UNSETTLED_MS = 250
 # show the app half way too, unless the user then waited the second time, in which a newer one would have come.
 _TREE_SETTLED_MS, _TREE_CAUGHT_UP_MS = 150, 800
 _PAUSE_MS = 50  # a pointer that stays this long may have opened a submenu; Tk is the quickest
+# A submenu opens after the pointer has stayed for a time between these two, which depends on the toolkit.
+_LEAST_STAY_MS, _LONGEST_STAY_S = 100, 0.6
+_AWAY_MS = 500  # a focus that is gone for longer has not just passed to a dialog
 _MOST_PAUSES = 6  # each is retraced with a wait, so only the longest are kept
 _TRIPLE_CLICK_MS = 600  # a click this soon after a double click began is the third of a triple click
 _SHORTEST_HOLD_MS, _LONGEST_HOLD_MS = 20, 2000  # less is a script's click; more is past any long press
 _CLOSED_BY_INPUT_MS = 2000  # a window that outlived the last input by more may have been ended from outside
 _UNTYPABLE = ("Cc", "Cs")  # Unicode's categories for control characters and halves of surrogate pairs
 _ERASERS = ("Backspace", "Delete")
+_TYPED = ("TextInput", "SpecialKey")
 _POINTED = ("Click", "DoubleClick", "RightClick", "WheelScroll")
 _LIT_TYPES = (
     "Button", "SplitButton", "CheckBox", "RadioButton", "ComboBox", "Hyperlink", "MenuItem", "TabItem", "HeaderItem",
@@ -73,6 +78,12 @@ class ScriptLine(msgspec.Struct, frozen=True, kw_only=True):
     """Where the pointer paused on its way here."""
     pointer_after: Point | None = None
     """Where the pointer had gone by the time of the after shot, if it had moved."""
+    pointer_before: Point | None = None
+    """For keys: where the pointer had gone by then, if it had moved since the step before was shot."""
+    stays: tuple[tuple[Point, float], ...] = ()
+    """Where the pointer stayed on its way to `pointer_after`, and for how many seconds."""
+    answered_s: float | None = None
+    """How long the app took to come to rest. None if the recording did not wait for that."""
     is_third_click: bool = False
     """It follows a click at once: the third click of a triple, or a drag that begins as a double click."""
     pause_s: float = 0.0
@@ -139,7 +150,8 @@ def write_script(
                 closes=is_last and closed_soon and not moves_window,
                 held_s=min(held_ms, _LONGEST_HOLD_MS) / 1000 if held_ms >= _SHORTEST_HOLD_MS else 0.0,
                 inputs=between(pointer.inputs, at, ended_at),
-                pauses=_pauses(pointer, previous_at, at),
+                pauses=tuple(spot for spot, _ in _stays(pointer, previous_at, at, _PAUSE_MS)),
+                pointer_before=None if step.type not in _TYPED else _pointer_before(pointer, previous_at, at),
                 pointer_after=_pointer_after(pointer, ended_at, next_at),
                 is_third_click=may_join and at - previous_at < _TRIPLE_CLICK_MS,
                 pause_s=max(tree_at - ended_at, 0) / 1000 if is_last else pause_ms / 1000,
@@ -154,6 +166,37 @@ def write_script(
     return _with_unseen_end(lines)
 
 
+def with_rest_known(
+    line: ScriptLine, events: RecordedEvents, trees: Sequence[tuple[int, Node]], reads: TreeReads
+) -> ScriptLine:
+    """For a recording whose after shots waited for rest, and that says when its trees were read."""
+    shots = events.after_lines(line.ended_at, line.next_at)
+    shot_at, shot = shots[-1] if shots else (line.ended_at + _TREE_SETTLED_MS, None)
+    rest_at = max(line.ended_at, to_ms(shot.frame_ts) if shot and shot.frame_ts else shot_at)
+    is_current = reads.tree_at(trees, line.next_at, still_since=rest_at) is not None
+    # No shot is taken while the user is in another window, but the tree is still read.
+    focus = [(at, title) for at, title in events.focus if shot_at - _AWAY_MS < at <= line.next_at]
+    left_at = next(
+        (
+            at
+            for (at, title), (until, _) in itertools.pairwise([*focus, (line.next_at, None)])
+            if title is None and until - at > _AWAY_MS
+        ),
+        math.inf,
+    )
+    return msgspec.structs.replace(
+        line,
+        answered_s=(rest_at - line.ended_at) / 1000,
+        tree_lags=line.tree_lags or (bool(reads) and not is_current),
+        outlasts_shot=(_latest(trees, line.next_at) or (0, None))[0] > max(left_at, shot_at),
+        stays=tuple(
+            (spot, min(stay_ms / 1000, _LONGEST_STAY_S))
+            for spot, stay_ms in _stays(events.pointer, line.ended_at + 1, shot_at, _LEAST_STAY_MS)
+            if len(shots) > 1
+        ),
+    )
+
+
 def _latest(timed: Sequence[tuple[int, T]], until: float) -> tuple[int, T] | None:
     count = bisect.bisect_right(timed, until, key=_TIME)
     return timed[count - 1] if count else None
@@ -163,6 +206,15 @@ def _pointer_after(pointer: PointerLog, ended_at: int, next_at: float) -> Point 
     """Where it went between the end of a step and the last after shot before the next. None if it stayed."""
     shots = bisect.bisect_right(pointer.after_shots, next_at)
     return pointer_between(pointer, ended_at, pointer.after_shots[shots - 1]) if shots else None
+
+
+def _pointer_before(pointer: PointerLog, previous_at: int, at: int) -> Point | None:
+    shots = bisect.bisect_right(pointer.after_shots, at)
+    return pointer_between(pointer, max(previous_at, pointer.after_shots[shots - 1] - 1 if shots else 0), at)
+
+
+def pointer_at(pointer: PointerLog, at: float) -> Point | None:
+    return (_latest(pointer.moves, at) or (0, None))[1]
 
 
 def pointer_between(pointer: PointerLog, since: int, until: float) -> Point | None:
@@ -175,13 +227,13 @@ def pointer_between(pointer: PointerLog, since: int, until: float) -> Point | No
     return spots[-1] if any(spot != start for spot in spots) else None
 
 
-def _pauses(pointer: PointerLog, start: int, end: int) -> tuple[Point, ...]:
-    """Where the pointer paused longest between these times, in their order."""
+def _stays(pointer: PointerLog, start: int, end: int, least_ms: int) -> list[tuple[Point, int]]:
+    """Where the pointer paused longest between these times, in their order, and for how long."""
     first = bisect.bisect_left(pointer.moves, start, key=_TIME)
     moves = pointer.moves[first : bisect.bisect_right(pointer.moves, end, key=_TIME)]
     stays = [(until - since, since, spot) for (since, spot), (until, _) in itertools.pairwise(moves)]
-    longest = sorted(stay for stay in stays if stay[0] >= _PAUSE_MS)[-_MOST_PAUSES:]
-    return tuple(spot for _, _, spot in sorted(longest, key=lambda stay: stay[1]))
+    longest = sorted(stay for stay in stays if stay[0] >= least_ms)[-_MOST_PAUSES:]
+    return [(spot, stay_ms) for stay_ms, _, spot in sorted(longest, key=lambda stay: stay[1])]
 
 
 def _with_unseen_end(lines: list[ScriptLine]) -> list[ScriptLine]:

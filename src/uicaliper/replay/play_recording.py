@@ -61,7 +61,12 @@ def play(
     )
     with (
         open_engine(
-            window, timeout_s=timeout_s, stop=stop, reads_cells=plan.has_cells, masks_addresses=True
+            window,
+            timeout_s=timeout_s,
+            stop=stop,
+            reads_cells=plan.has_cells,
+            masks_addresses=True,
+            tooltips=plan.has_tooltips,
         ) as engine,
         closing(connect.open_windows()) as windows,
         closing(AppWatch(window, windows, exit_code)) as app,

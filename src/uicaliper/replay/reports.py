@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from uicaliper.files.whole_file import replacing
 from uicaliper.model.findings import DEFAULT_TOLERANCE_PX, Comparison, Verdict
 from uicaliper.model.frame import Pixels
-from uicaliper.replay.judge_step import LEFT_OUT, is_most
+from uicaliper.replay.judge_picture import LEFT_OUT, is_most
 from uicaliper.replay.plan import Plan, PlannedStep
 from uicaliper.replay.plan_script import DELETED, HURRIED
 from uicaliper.replay.results import Replay, StepResult

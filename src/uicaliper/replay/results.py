@@ -1,17 +1,20 @@
 """The values that the parts of a replay pass to each other, and the results that it returns."""
 
+import bisect
 from collections.abc import Sequence
+from operator import itemgetter
 from typing import Literal, NamedTuple
 
 import msgspec
 
 from uicaliper.model.errors import UicaliperError
-from uicaliper.model.events import KeyEvent, LastShot, MouseEvent, OtherWindow
+from uicaliper.model.events import KeyEvent, LastShot, MouseEvent, OtherWindow, ScreenshotEvent, SessionEvent
 from uicaliper.model.findings import Comparison, Verdict
 from uicaliper.model.frame import Frame
 from uicaliper.model.geometry import Rect
 from uicaliper.model.node import Node
 from uicaliper.model.steps import TreeDiff
+from uicaliper.replay.text_clocks import Timeline
 
 Point = tuple[int, int]
 FoundBy = Literal["id", "name", "text", "picture", "position", "focus"]
@@ -54,6 +57,30 @@ class RecordedEnd(NamedTuple):
     last_shot: LastShot | None = None
 
 
+class RecordedEvents(NamedTuple):
+    """What a replay needs of a recording's events, and its steps do not hold. Times are in ms."""
+
+    pointer: PointerLog
+    holds_ms: dict[int, int]
+    """How long each press of a button lasted, by the time of the press."""
+    focus: list[tuple[int, str | None]]
+    """When the app's window or dialog with this title took the focus. The title is None if the focus left the app."""
+    end: RecordedEnd
+    start: SessionEvent | None
+    shots: list[tuple[int, ScreenshotEvent]]
+
+    @property
+    def waits_for_rest(self) -> bool:
+        return self.start is not None and self.start.waits_for_rest
+
+    def after_lines(self, since: int, until: float) -> list[tuple[int, ScreenshotEvent]]:
+        """Those of the after shots that show the window between these times."""
+        first, end = (bisect.bisect_right(self.shots, at, key=itemgetter(0)) for at in (since, until))
+        return [
+            (at, s) for at, s in self.shots[first:end] if s.timing == "after" and (s.file or s.reuse_from)
+        ]
+
+
 class StepSnapshot(NamedTuple):
     """The window after a replayed step, and how the step changed its tree."""
 
@@ -65,6 +92,7 @@ class StepSnapshot(NamedTuple):
     """The parts of the PNG that were painted over, since they may show a secret."""
     windows: tuple[str, ...] = ()
     """The titles of the app's other windows."""
+    timeline: Timeline | None = None
 
 
 class StepResult(msgspec.Struct, frozen=True, kw_only=True):

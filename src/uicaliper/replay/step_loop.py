@@ -9,6 +9,7 @@ from uicaliper.desktop.tree.secrets import without_typed_text
 from uicaliper.files.shots import encode
 from uicaliper.model.capture_options import ImageOptions
 from uicaliper.model.errors import WindowGone, WindowMinimised
+from uicaliper.model.events import to_ms
 from uicaliper.model.findings import Comparison, Finding
 from uicaliper.model.geometry import Rect
 from uicaliper.model.ports import InputRefused
@@ -17,12 +18,18 @@ from uicaliper.replay.actions import perform_recorded
 from uicaliper.replay.engine import Engine
 from uicaliper.replay.judge_app import AppJudge
 from uicaliper.replay.judge_app_rules import Remarks, joined
-from uicaliper.replay.judge_step import StepJudge, shot_in_rgb
+from uicaliper.replay.judge_motion import LiveMotion
+from uicaliper.replay.judge_picture import Leeway, shot_in_rgb
+from uicaliper.replay.judge_repeats import KnownFaults
+from uicaliper.replay.judge_step import StepJudge
 from uicaliper.replay.judge_wait import LEAST_PATIENCE_S, PassingStates, ResultWait
-from uicaliper.replay.plan import Plan, PlannedStep, ShotWithScene
+from uicaliper.replay.plan import Plan, PlannedStep
 from uicaliper.replay.plan_script import WINDOW_MOVE
+from uicaliper.replay.plan_shots import ShotWithScene
 from uicaliper.replay.results import ControlNotFound, FoundBy, StepResult, StepSnapshot, WindowState
 from uicaliper.replay.secrets import TypedSecrets, covered, in_rgb, scrubbed, to_cover
+from uicaliper.replay.text_clock_log import ClockLog
+from uicaliper.replay.text_clock_trees import line_as_now
 from uicaliper.steps.tree_diff import diff_trees
 
 
@@ -39,6 +46,10 @@ class PlayedStep(NamedTuple):
     """The shot that it was judged by."""
     recorded_secrets: Sequence[Rect] = ()
     """Where that shot may show a secret."""
+    inherited: tuple[Finding, ...] = ()
+    """What it shows that earlier steps have failed for. These are not among its own findings."""
+    inherited_from: tuple[int, ...] = ()
+    """The numbers of those steps."""
 
     @property
     def depends_on_later(self) -> bool:
@@ -53,7 +64,10 @@ class StepLoop:
 
     def __init__(self, plan: Plan, engine: Engine, app: AppJudge, secrets: TypedSecrets) -> None:
         self._plan, self._engine, self._app, self._secrets = plan, engine, app, secrets
-        self._known_faults: Sequence[str] = ()
+        self._known = KnownFaults()
+        start = plan.start
+        began_at = to_ms(start.ts if start else plan.steps[0].line.step.ts)
+        self._clocks = ClockLog(began_at, start.utc_offset if start else None)
         self._is_minimised = False
         engine.park_pointer()
         self._state = engine.look()
@@ -64,7 +78,10 @@ class StepLoop:
         """`chosen` are steps of the plan that follow each other, and need not be its first or its last."""
         for planned in chosen:
             rules = rules_for(planned)
-            with self._engine.ignoring([Rect(*box) for box in rules.criteria.ignore]):
+            self._clocks.begin_step(planned.line)
+            self._engine.show_frames_to(None)
+            moving = [box for shot in planned.after[:1] for box in shot.unrest.moving]
+            with self._engine.ignoring([*(Rect(*box) for box in rules.criteria.ignore), *moving]):
                 played = self._step(planned, rules)
             yield played
             if played.result.stopped:
@@ -72,7 +89,8 @@ class StepLoop:
 
     def _step(self, planned: PlannedStep, rules: Rules) -> PlayedStep:
         plan, app, line, before = self._plan, self._app, planned.line, self._state
-        judge = StepJudge(planned, rules, before, self._secrets)
+        leeway = Leeway(LiveMotion(), self._known, lambda: self._clocks.clocks(planned.timeline))
+        judge = StepJudge(planned, rules, before, self._secrets, leeway)
         passing = PassingStates(before, plan.recorded, plan.secrets.values(), self._engine.ignored)
         wait = ResultWait(
             planned,
@@ -81,7 +99,7 @@ class StepLoop:
             judge=judge,
             app=app,
             passing=passing,
-            known_faults=self._known_faults,
+            leeway=leeway,
         )
         is_last = planned is plan.steps[-1]
         found_by: FoundBy | None = None
@@ -94,12 +112,14 @@ class StepLoop:
             if not plan.secrets:
                 result = judge.with_quotes(result, wait.judged_by, wait.state)
             if result.passed and planned.after and not (line.unchecked or planned.covered):
-                self._compare_secret(planned, rules, before, wait.state)
+                self._compare_secret(planned, rules, before, wait.state, leeway)
             windows = wait.other_windows(is_last=is_last)
             if line.unchecked and windows.faults:
                 result = judge.without_shots("fail")
             result = _with_remarks(windows, result, before)
             stopped = bool(windows.faults) and not is_last and self._is_blocked()
+            if windows.faults and not stopped:  # a window that stays open is one fault
+                result = judge.own_faults(result, judge.pictures(wait.judged_by, wait.state))
         except ControlNotFound as missing:
             result, stopped, newer = (
                 judge.without_shots("fail", fault=str(missing)),
@@ -114,7 +134,9 @@ class StepLoop:
         except (WindowGone, WindowMinimised) as absence:
             result = self._judge_absence(planned, judge, absence, was_played=was_played)
             is_shown, stopped = False, result.verdict == "fail"
-        self._state, self._known_faults = newer or wait.state, wait.known_faults
+        self._state = newer or wait.state
+        self._known.add(line.step.seq, result.findings, judge.pictures(wait.judged_by, wait.state))
+        repeats = judge.repeats_in(result)
 
         gone = app.gone_windows()
         result = _with_remarks(
@@ -136,6 +158,8 @@ class StepLoop:
             can_be_accepted=not (stopped or line.closes or gone.faults),
             recorded=recorded,
             recorded_secrets=to_cover(secrets, shot_in_rgb(recorded)) if secrets and recorded else (),
+            inherited=tuple(fault.finding for fault in repeats),
+            inherited_from=tuple(dict.fromkeys(fault.seq for fault in repeats)),
         )
 
     def _send(self, planned: PlannedStep, before: WindowState) -> FoundBy | None:
@@ -147,14 +171,17 @@ class StepLoop:
             return None
         secret = self._plan.secrets[line.secret] if line.secret else None
         self._secrets.before_input(secret, line.step.target, before)
+        if line.pointer_before and not self._engine.try_hover(before.on_screen(line.pointer_before)):
+            self._engine.park_pointer()
+        line = line_as_now(line, before.tree, self._clocks.clocks())
         return perform_recorded(self._engine, line, before, planned.before_pixels, self._plan.secrets)
 
     def _compare_secret(
-        self, planned: PlannedStep, rules: Rules, before: WindowState, after: WindowState
+        self, planned: PlannedStep, rules: Rules, before: WindowState, after: WindowState, leeway: Leeway
     ) -> None:
         """If the secret just typed looks as recorded, later steps need not leave its field out."""
         if secrets := self._secrets.with_last_compared(after):
-            judge = StepJudge(planned, rules, before, secrets)
+            judge = StepJudge(planned, rules, before, secrets, leeway._replace(known=KnownFaults()))
             if judge.by_shots(planned.after, after).passed or (
                 (other := self._engine.blink(after)) and judge.by_shots(planned.after, other).passed
             ):
@@ -208,6 +235,7 @@ class StepLoop:
             change=diff_trees(old, new) if old and new else None,
             covered=tuple(boxes),
             windows=self._app.shown,
+            timeline=self._clocks.timeline(),
         )
 
 

@@ -1,6 +1,7 @@
 """Cut a recording into episodes: one action, with the shots and other lines that fall to it."""
 
 import math
+import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
@@ -14,7 +15,7 @@ from uicaliper.model.actions import (
     SpecialKey,
     WheelScroll,
 )
-from uicaliper.model.events import CopiedLine, ScreenshotEvent, to_ms
+from uicaliper.model.events import CopiedLine, ScreenshotEvent, SessionEvent, to_ms
 from uicaliper.model.steps import ShotFrame
 
 # Notches of the wheel this close together are one turn of it.
@@ -27,6 +28,7 @@ _EARLY_BEFORE_MS = 100
 # An episode stays open this long past its time for effects: a slow app may still answer, and with a long
 # --capture-delay the after shot comes late.
 _LATE_AFTER_MS = 10_000
+_NEVER = sys.maxsize
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,6 +85,7 @@ class _Cutter:
         self._latest: RecordedShot | None = None
         self._unclaimed_before: RecordedShot | None = None
         self._any_shot_lines = False
+        self._waits_for_rest = False  # all that follows an action is then its effect, up to the next
 
     def close(self, at: int | None = None, following: Action | None = None) -> Iterator[Episode]:
         if episode := self._open:
@@ -90,6 +93,8 @@ class _Cutter:
             episode.until = episode.ended_at + self._window_ms
             if at is not None and at <= episode.until:
                 episode.until, episode.following = at, following
+            if self._waits_for_rest and episode.action:
+                episode.until = _NEVER if at is None else at
             limit = episode.until + _LATE_AFTER_MS
             episode.late_until = limit if at is None else min(at, limit)
             episode.any_shot_lines = self._any_shot_lines
@@ -113,11 +118,16 @@ class _Cutter:
 
     def on_other(self, at: int, line: CopiedLine) -> Iterator[Episode | tuple[int, CopiedLine]]:
         over = self._open and at > self._open.ended_at + self._window_ms + _LATE_AFTER_MS
-        if over or line.type == "session":
+        if self._waits_for_rest and self._open and self._open.action:
+            if line.type == "session":  # the last tree is read after the stop line
+                yield from self.close()
+        elif over or line.type == "session":
             # The tree watcher stamps its last tree just after the stop line. So a session line does not cut the
             # time for effects short, or the last action would lose that tree.
             last = self._open.ended_at + self._window_ms if self._open else at
             yield from self.close(max(at, last))
+        if isinstance(line.event, SessionEvent) and line.event.action == "start":
+            self._waits_for_rest = line.event.waits_for_rest
         if self._open:
             self._open.other_lines.append((at, line))
         else:
@@ -144,7 +154,8 @@ class _Cutter:
         elif acting and line.timing == "after":
             # After an unclaimed before shot, this one belongs to input that made no action.
             if self._unclaimed_before is None:
-                acting.after = shot if not (shot.reused and acting.after) else acting.after
+                keeps = shot.reused and acting.after and not self._waits_for_rest
+                acting.after = acting.after if keeps else shot
         elif acting and acting.after is None and acting.ended_at < at <= acting.ended_at + self._window_ms:
             acting.after = shot  # from a capture at intervals
 
@@ -180,7 +191,7 @@ def _is_third_click(episode: Episode, at: int, action: Action) -> bool:
         isinstance(first, DoubleClick)
         and isinstance(action, Click)
         and episode.count != TRIPLE
-        and first.modifiers == action.modifiers
+        and (first.button, first.modifiers) == (action.button, action.modifiers)
         and at - episode.ended_at <= _THIRD_CLICK_MS
         and math.dist((first.sx, first.sy), (action.sx, action.sy)) < DRAG_PX
     )

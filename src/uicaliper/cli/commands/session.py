@@ -11,6 +11,8 @@ from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
 from uicaliper.cli import exit_codes, options, record_options
 from uicaliper.cli.record_options import add_launch, launch_or_find
 from uicaliper.cli.signals import stop_requests
@@ -90,7 +92,7 @@ def _record(
         with record_session(
             target,
             folder,
-            capture=record_options.shots_from(args, str(folder)),
+            capture=replace(record_options.shots_from(args, str(folder)), wait_for_rest=True),
             only=args.filter,
             mouse_moves=not args.no_mousemove,
             mask_text=args.mask_text,

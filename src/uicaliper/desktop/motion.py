@@ -1,0 +1,129 @@
+"""Which parts of a window change from frame to frame, and which of them keep changing. Boxes are on the screen."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from uicaliper.desktop.caret import has_caret_size
+from uicaliper.desktop.change import box_around
+from uicaliper.model import boxes
+from uicaliper.model.blobs import find_blobs
+from uicaliper.model.frame import BACKDROP, Frame, Pixels
+from uicaliper.model.geometry import Rect
+
+# Changes in neighbouring squares of this size are one part: the digits of a clock, the arc of a spinner.
+_SQUARE_PX = 8
+_MOST_PARTS = 32  # more at once is a new screen, and counts as one part
+
+# The frames of an animation are at most this far apart. A spinner made of text has about four a second.
+ANIMATION_GAP_S = 0.35
+_LEAST_CHANGES = 3  # two may be a text that is erased and then drawn
+_LEAST_MOVING_S = 0.6  # toolkits end a fade or a slide within half a second
+_NEAR_PX = 16  # how far a spinner's dot or a progress bar's block goes from one frame to the next
+_GROWTH = 3  # a part this many times as large as an animation is no frame of it, but what was drawn around it
+_LONGEST_TRAIL_S = 3.0  # the slowest progress bars cross their track in this time
+
+
+class Part(NamedTuple):
+    box: Rect
+    fill: float
+    """The share of the box that changed: nearly all for a highlight or a bar, and less for text."""
+
+    @property
+    def is_caret(self) -> bool:
+        return has_caret_size(self.box.w, self.box.h)
+
+
+class FrameChange(NamedTuple):
+    at: float
+    parts: Sequence[Part]
+
+
+def parts_of(differs: NDArray[np.bool_]) -> list[Part]:
+    """A mask's pixels as a few tight boxes, from the top down."""
+    if not (whole := box_around(differs)):
+        return []
+    mask = differs[whole.slices]
+    squares = mask
+    for axis, length in enumerate(mask.shape):
+        squares = np.logical_or.reduceat(squares, np.arange(0, length, _SQUARE_PX), axis=axis)
+    corners = find_blobs(np.flatnonzero(squares), squares.shape[1]).boxes
+    if len(corners) > _MOST_PARTS:
+        return [Part(whole, float(mask.mean()))]
+    parts = []
+    for left, top, right, bottom in (corners * _SQUARE_PX).tolist():
+        loose = boxes.from_corners(left, top, right + _SQUARE_PX, bottom + _SQUARE_PX)
+        box = (box_around(mask[loose.slices]) or loose).moved(left, top)
+        parts.append(Part(box.moved(whole.x, whole.y), float(mask[box.slices].mean())))
+    return parts
+
+
+def changed_parts(earlier: Frame, later: Frame) -> list[Part]:
+    """What differs, apart from tooltips. If the frames show different parts of the screen, all of it does."""
+    old, new = (without_tooltip_overhang(frame.rgb, frame.rect, frame.tooltips) for frame in (earlier, later))
+    if old != new:
+        return [Part(new, 1.0)]
+    was, now = (frame.packed[new.moved(-frame.rect.x, -frame.rect.y).slices] for frame in (earlier, later))
+    differs = was != now
+    for tooltip in filter(None, map(new.intersection, (*earlier.tooltips, *later.tooltips))):
+        differs[tooltip.moved(-new.x, -new.y).slices] = False
+    return [part._replace(box=part.box.moved(new.x, new.y)) for part in parts_of(differs)]
+
+
+def without_tooltip_overhang(rgb: Pixels, rect: Rect, tooltips: Sequence[Rect]) -> Rect:
+    """The part of the screen that a frame at `rect` would show if it had not grown to hold these tooltips."""
+    if not tooltips:
+        return rect
+    tips = [tip.moved(-rect.x, -rect.y) for tip in tooltips]
+    drawn = box_around((rgb != BACKDROP & 0xFF).any(axis=2) & ~boxes.covered(tips, rgb.shape))
+    if drawn is None:
+        return rect
+    # A window's own border may have the backdrop's grey, so only a side that a tooltip reaches is cut.
+    reach = boxes.joint(tips)
+    return boxes.from_corners(
+        drawn.x if reach.x <= 0 else 0,
+        drawn.y if reach.y <= 0 else 0,
+        drawn.right if reach.right >= rect.w else rect.w,
+        drawn.bottom if reach.bottom >= rect.h else rect.h,
+    ).moved(rect.x, rect.y)
+
+
+@dataclass
+class Trail:
+    """A run of changes in one place."""
+
+    box: Rect
+    first_at: float
+    last_at: float
+    changes: int = 1
+
+    @property
+    def keeps_moving(self) -> bool:
+        return self.changes >= _LEAST_CHANGES and self.last_at - self.first_at >= _LEAST_MOVING_S
+
+
+def goes_on_from(part: Rect, animation: Rect) -> bool:
+    """Whether a change can be another frame of what has moved in that box."""
+    fits = part.w <= _GROWTH * animation.w + _NEAR_PX and part.h <= _GROWTH * animation.h + _NEAR_PX
+    return fits and boxes.gap(part, animation) <= _NEAR_PX
+
+
+def trails(newest_first: Iterable[FrameChange], at: float) -> list[Trail]:
+    """The runs of changes that were still going on at that time. Carets are left out."""
+    found: list[Trail] = []
+    for change in newest_first:
+        if change.at < at - _LONGEST_TRAIL_S:
+            break
+        for part in change.parts if change.at <= at else ():
+            if part.is_caret:
+                continue
+            unbroken = (trail for trail in found if trail.first_at - change.at <= ANIMATION_GAP_S)
+            if trail := next((trail for trail in unbroken if goes_on_from(part.box, trail.box)), None):
+                trail.changes += trail.first_at != change.at
+                trail.box, trail.first_at = trail.box.union(part.box), change.at
+            elif at - change.at <= ANIMATION_GAP_S:
+                found.append(Trail(part.box, change.at, change.at))
+    return found

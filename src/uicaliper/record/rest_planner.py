@@ -1,0 +1,132 @@
+"""When `session` takes its after shots: once the window is at rest, and again if the app answers later than that."""
+
+import collections
+import itertools
+import math
+
+from msgspec.structs import replace
+
+from uicaliper.desktop.motion import FrameChange, Part, trails
+from uicaliper.model.capture_options import DEFAULT_DELAY_S, DEFAULT_LEVEL
+from uicaliper.record.planner import Cue, PlannedShot, ShotPlanner, Unrest
+
+_STILL_S = 0.15  # several frames of a fade, and less than the time for which a fading caret stays on or off
+_LONGEST_WAIT_S = 1.2  # past the delay; a window with a spinner never comes to rest
+_HIGHLIGHT_S = 0.6  # after the pointer has come or gone, for a highlight to fade in or out
+_HIGHLIGHT_FILL = 0.5  # of its box: a highlight changes the ground, and a new text only its glyphs
+_TALLEST_HIGHLIGHT_PX = 100  # two rows at twice the usual scale: the one that was left, and the next
+_POINTER_SLACK_PX = 4  # a hand trembles this much, and a control answers this far outside its highlight
+# A window that gets the focus back from a dialog was away for no time. One that the user comes back to, by a click,
+# is still drawn as inactive in the frame from before that click.
+_AWAY_S, _REDRAWN_S = 0.5, 0.3
+_REMEMBERED = 512  # changes and moves: several seconds of the busiest window
+_AGAIN = "at_rest"  # the trigger of a shot that replaces an earlier one
+
+
+class RestPlanner(ShotPlanner):
+    """An action's first after shot waits for rest. If the app then answers, `again` gives a shot that replaces it.
+
+    A highlight that follows the pointer is no answer, nor is a caret or a tooltip.
+    """
+
+    def __init__(self, *, level: int = DEFAULT_LEVEL, delay_s: float = DEFAULT_DELAY_S) -> None:
+        super().__init__(level=level, delay_s=delay_s)
+        self._changes: collections.deque[FrameChange] = collections.deque(maxlen=_REMEMBERED)
+        self._moves: collections.deque[tuple[float, int, int]] = collections.deque(maxlen=_REMEMBERED)
+        self._answers: collections.deque[float] = collections.deque(maxlen=_REMEMBERED)
+        self._input_at = -math.inf
+        self._last: PlannedShot | None = None  # the latest action's latest after shot
+        self._has_moved = False
+        self._left_at: float | None = None
+        self._drawn_active_at = -math.inf
+
+    @property
+    def follows_action(self) -> bool:
+        return self._last is not None
+
+    def see(self, change: FrameChange) -> None:
+        self._changes.append(change)
+        if not all(part.is_caret or self._is_highlight(part, change.at) for part in change.parts):
+            self._answers.append(change.at)
+
+    def note(self, cue: Cue) -> list[PlannedShot]:
+        shots = [*self.again(cue.at), *super().note(cue)]
+        self._input_at, self._last, self._has_moved, self._left_at = cue.at, None, False, None
+        return shots
+
+    def note_pointer(self, at: float, x: int, y: int) -> list[PlannedShot]:
+        """When it first moves on, the answer so far is shot, free of all that the pointer may light up or open."""
+        if self._moves and self._moves[-1][1:] == (x, y):
+            return []
+        self._moves.append((at, x, y))
+        is_first, self._has_moved = not self._has_moved, True
+        return self.again(at) if is_first else []
+
+    def note_leaving(self, at: float) -> list[PlannedShot]:
+        """The window is about to look different for a reason that is no part of the test."""
+        shots = self.again(at)
+        self._left_at = at if self._left_at is None else self._left_at
+        return shots
+
+    def note_return(self, at: float) -> None:
+        if self._left_at is not None and at - self._left_at >= _AWAY_S:
+            self._drawn_active_at = at + _REDRAWN_S
+        self._left_at = None
+
+    def tick(self, now: float) -> list[PlannedShot]:
+        still_at = (self._changes[-1].at if self._changes else -math.inf) + _STILL_S
+        is_due = self.due_at is not None and now >= self.due_at
+        if is_due and now < still_at and now < self._input_at + self._delay_s + _LONGEST_WAIT_S:
+            self.postpone(still_at)
+        return super().tick(now)
+
+    def finish(self, now: float) -> list[PlannedShot]:
+        return [self._keep(shot) for shot in super().finish(now)]
+
+    def again(self, at: float) -> list[PlannedShot]:
+        """A new after shot, if the last one is out of date by this time."""
+        last = self._last
+        if last is None or at <= last.at or self._left_at is not None or at < self._drawn_active_at:
+            return []
+        if not (last.unrest.settling or any(last.at < answer <= at for answer in self._answers)):
+            return []
+        return [self._keep(replace(last, at=at, trigger=_AGAIN, typed=False))]
+
+    def _keep(self, shot: PlannedShot) -> PlannedShot:
+        self._last = replace(shot, unrest=self._unrest(shot.at))
+        return self._last
+
+    def _unrest(self, at: float) -> Unrest:
+        until = [change for change in reversed(self._changes) if change.at <= at]
+        since_input = list(itertools.takewhile(lambda change: change.at > self._input_at, until))
+        bars = collections.Counter(part.box for change in until for part in change.parts if part.is_caret)
+        blinked = (part.box for change in since_input for part in change.parts if bars[part.box] > 1)
+        found, pointer = trails(since_input, at), self._pointer_during(at, at)
+        return Unrest(
+            caret=next(blinked, None),
+            moving=tuple(trail.box for trail in found if trail.keeps_moving),
+            settling=tuple(
+                trail.box
+                for trail in found
+                if not trail.keeps_moving and at - trail.last_at < _STILL_S
+                # One change is whole, unless it is the first step of a highlight's fade.
+                if trail.changes > 1 or any(trail.box.contains(*point) for point in pointer)
+            ),
+        )
+
+    def _is_highlight(self, part: Part, at: float) -> bool:
+        if part.fill < _HIGHLIGHT_FILL or part.box.h > _TALLEST_HIGHLIGHT_PX:
+            return False
+        path, around = self._pointer_during(at - _HIGHLIGHT_S, at), part.box.inset(-_POINTER_SLACK_PX)
+        has_travelled = any(math.dist(path[0], point) > _POINTER_SLACK_PX for point in path)
+        return has_travelled and any(around.contains(*point) for point in path)
+
+    def _pointer_during(self, since: float, until: float) -> list[tuple[int, int]]:
+        """Where it was at `since`, and wherever it went until `until`."""
+        path = []
+        for at, x, y in reversed(self._moves):
+            if at <= until:
+                path.append((x, y))
+            if at <= since:
+                break
+        return path

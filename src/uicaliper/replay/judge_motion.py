@@ -1,0 +1,140 @@
+"""Which differences between a recorded shot and the live window are only things that move by themselves.
+
+Each needs evidence beyond its shape, so that a missing rule or a spinner that never ends still fails.
+"""
+
+import collections
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from uicaliper.desktop.motion import Part, changed_parts, parts_of
+from uicaliper.model import boxes
+from uicaliper.model.frame import Frame, Pixels
+from uicaliper.model.geometry import Rect
+
+CARET = "the caret"
+_SCROLL_BAR, _ANIMATION = "a scroll bar that fades in and out", "what keeps moving by itself"
+_SETTLING, _TOOLTIP = "what was still being drawn in the recording", "what a recorded tooltip covers"
+
+# A scroll bar that lies over the content is a solid strip. A line of text is as thin, but has gaps.
+_THICKEST_BAR_PX, _BAR_SLENDERNESS, _BAR_FILL = 12, 4, 0.8
+_GROUND_SHARE = 0.7  # of the length of a strip: where it equals what is beside it, no bar is drawn
+_FADE_SLACK = 3  # levels of colour, for the rounding of a blend
+_LEAST_FRAMES = 3  # that show a change, before something is taken to keep moving
+_TOUCHES_PX, _NEXT_BLOCK_PX = (
+    2,
+    16,
+)  # from an animation to a further dot of a spinner, and along a progress bar
+_REMEMBERED = 256  # changes: several seconds of an animation
+
+
+class RecordedUnrest(NamedTuple):
+    """What the recorder saw of a shot's parts, in the shot's pixels. The fields are those of its line."""
+
+    tooltips: Sequence[Rect] = ()
+    caret: Rect | None = None
+    moving: Sequence[Rect] = ()
+    settling: Sequence[Rect] = ()
+
+
+class Excuse(NamedTuple):
+    what: str
+    box: Rect
+    """In the pixels of both pictures."""
+
+
+class LiveMotion:
+    """What the window does by itself during one step. Give it every frame from the first that is at rest."""
+
+    def __init__(self) -> None:
+        self._latest: Frame | None = None
+        self._changes: collections.deque[list[Part]] = collections.deque(maxlen=_REMEMBERED)
+        # By the place on the screen of a caret or a bar: the darkest and the lightest that each pixel has been.
+        self._bars: dict[Rect, tuple[Pixels, Pixels]] = {}
+
+    def see(self, frame: Frame) -> None:
+        earlier, self._latest = self._latest, frame
+        if earlier is None or earlier.rect != frame.rect or not (parts := changed_parts(earlier, frame)):
+            return
+        self._changes.append(parts)
+        for part in parts:
+            if part.is_caret or _is_bar(part):
+                place = part.box.moved(-frame.rect.x, -frame.rect.y).slices
+                looks = [earlier.rgb[place], frame.rgb[place], *self._bars.get(part.box, ())]
+                self._bars[part.box] = np.minimum.reduce(looks), np.maximum.reduce(looks)
+
+    def excuses(
+        self, recorded: Pixels, unrest: RecordedUnrest, live: Frame, scroll_bars: Sequence[Rect]
+    ) -> Iterator[Excuse]:
+        """`scroll_bars` are where a tree has them, in the pictures' pixels."""
+        x, y = live.rect.x, live.rect.y
+        yield from (Excuse(_TOOLTIP, box) for box in unrest.tooltips)
+        yield from (Excuse(_SETTLING, box) for box in unrest.settling)
+        if unrest.caret:
+            yield Excuse(CARET, unrest.caret)
+        for box in unrest.moving:
+            if both := self._moves_too(box.moved(x, y)):
+                yield Excuse(_ANIMATION, both.moved(-x, -y))
+        for box, (darkest, lightest) in self._bars.items():
+            was = recorded[(place := box.moved(-x, -y)).slices].astype(np.int16)
+            is_between = was.shape == darkest.shape and bool(
+                (was + _FADE_SLACK >= darkest).all() and (was - _FADE_SLACK <= lightest).all()
+            )
+            if is_between and min(place.x, place.y) >= 0:
+                yield Excuse(CARET if Part(box, 1).is_caret else _SCROLL_BAR, place)
+        if scroll_bars and recorded.shape == live.rgb.shape:
+            yield from _hidden_scroll_bars(recorded, live.rgb, scroll_bars)
+
+    def _moves_too(self, recorded: Rect) -> Rect | None:
+        """The box of a recorded animation, with all that it covers in the live window. None if it stands still."""
+        box, frames = recorded, 0
+        for parts in self._changes:
+            own = [part.box for part in parts if not part.is_caret and _is_frame_of(part.box, box)]
+            box, frames = boxes.joint([box, *own]), frames + bool(own)
+        return box if frames >= _LEAST_FRAMES else None
+
+
+def _is_frame_of(change: Rect, animation: Rect) -> bool:
+    """A change that is wider and taller than the animation is of what lies around it."""
+    if (change.y, change.h) == (animation.y, animation.h):
+        return boxes.gap(change, animation) <= _NEXT_BLOCK_PX
+    return boxes.gap(change, animation) <= _TOUCHES_PX and boxes.encloses(animation, change, _NEXT_BLOCK_PX)
+
+
+def _is_bar(part: Part) -> bool:
+    thickness, length = sorted((part.box.w, part.box.h))
+    return thickness <= _THICKEST_BAR_PX and length >= _BAR_SLENDERNESS * thickness and part.fill >= _BAR_FILL
+
+
+def _hidden_scroll_bars(recorded: Pixels, live: Pixels, scroll_bars: Sequence[Rect]) -> Iterator[Excuse]:
+    """Bars that only one of the pictures shows. One that both show must look the same."""
+    for place in (boxes.grown(bar, 0) for bar in scroll_bars):
+        for part in parts_of((recorded[place.slices] != live[place.slices]).any(axis=2)):
+            box = part.box.moved(place.x, place.y)
+            if _is_bar(part) and (_is_ground(recorded, box) or _is_ground(live, box)):
+                yield Excuse(_SCROLL_BAR, box)
+
+
+def _is_ground(pixels: Pixels, strip: Rect) -> bool:
+    """Whether the middle of the strip looks like what lies along its inner side, to the left or above."""
+    if strip.w > strip.h:
+        pixels, strip = pixels.swapaxes(0, 1), Rect(strip.y, strip.x, strip.h, strip.w)
+    rows = pixels[strip.y : strip.bottom]
+    same = (rows[:, strip.x + strip.w // 2] == rows[:, max(strip.x - 1, 0)]).all(axis=1)
+    return bool(same.mean() >= _GROUND_SHARE)
+
+
+def with_excused(recorded: Pixels, live: Pixels, excuses: Sequence[Excuse]) -> tuple[Pixels, list[Excuse]]:
+    """The recorded picture with the live one's pixels in those boxes, and the excuses that this took."""
+    shared = Rect(0, 0, min(recorded.shape[1], live.shape[1]), min(recorded.shape[0], live.shape[0]))
+    pixels = recorded
+    used: list[Excuse] = []
+    for excuse in excuses:
+        box = shared.intersection(excuse.box)
+        if box and not np.array_equal(pixels[box.slices], live[box.slices]):
+            pixels = pixels if used else pixels.copy()
+            pixels[box.slices] = live[box.slices]
+            used.append(excuse._replace(box=box))
+    return pixels, used
