@@ -22,6 +22,7 @@ from uicaliper import __version__
 from uicaliper.desktop import connect
 from uicaliper.desktop.app_watch import AppWatch
 from uicaliper.desktop.clock import WallClock
+from uicaliper.desktop.environment import read_environment
 from uicaliper.desktop.launch import LaunchedApp
 from uicaliper.desktop.motion import FrameChange, changed_parts
 from uicaliper.desktop.tree.addresses import masked_address
@@ -175,6 +176,7 @@ def _start_line(window: Window, windows: Windows, *, keep_text: bool, waits_for_
         monitors=monitors,
         keep_text=keep_text,
         waits_for_rest=waits_for_rest,
+        environment=read_environment(window),
         utc_offset=time.localtime().tm_gmtoff // 60,
     )
 

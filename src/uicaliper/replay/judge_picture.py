@@ -73,7 +73,9 @@ class PictureJudge:
         typed_secrets, live = self._secrets.as_of(state), state.frame.rgb
         texts = [secret.text for secret in typed_secrets]
         clocks = self._leeway.clocks() if self._leeway.clocks else None
-        old_tree, new_tree = scrubbed(shot.scene.tree, texts), scrubbed(state.tree, texts)
+        varying, trees = self._planned.varying, (self._planned.line.tree_after, state.tree)
+        old_tree = scrubbed(shot.scene.tree, texts)
+        new_tree = scrubbed(varying.as_recorded(state.tree, trees[0]), texts)
         old_tree, times = tree_as_now(old_tree, new_tree, clocks) if clocks else (old_tree, [])
         scenes = replace(shot.scene, tree=old_tree), Scene(rect=state.frame.rect, tree=new_tree)
         recorded, excuses = self._without_motion(shot, state, scenes)
@@ -82,20 +84,21 @@ class PictureJudge:
         hidden = [Omission("what the accepted picture covers to hide masked text", covered)] * bool(covered)
         repeats = [] if quotes else self._leeway.known.explain(pictures)
         found: list[SameTime] = []
+        pushed: list[Rect] = []  # times, and the words that follow a text whose width varies
 
         def compare() -> Comparison:
-            left_out = [box for part in hidden for box in part.boxes] + [
-                box for time in found for box in time.boxes
-            ]
+            left_out = [box for part in hidden for box in part.boxes] + pushed
             ignore = (*self._rules.criteria.ignore, *dict.fromkeys(map(boxes.as_box, left_out)))
             rules = replace(self._rules, criteria=replace(self._rules.criteria, ignore=ignore))
             name, before = self._planned.name, live if repeats else recorded
             return check(before, live, rules, name=name, scenes=scenes, quotes=quotes)
 
         result = compare()
-        if result.verdict == "fail" and clocks:
-            found = clock_boxes(recorded, live, clocks, times, origin=state.frame.rect)
-            result = compare() if found else result
+        if result.verdict == "fail":
+            found = clock_boxes(recorded, live, clocks, times, origin=state.frame.rect) if clocks else []
+            pushed += [box for time in found for box in time.boxes]
+            pushed += varying.pushed(recorded, live, trees, state.frame.rect)
+            result = compare() if pushed else result
         if result.verdict == "fail" and typed_secrets:
             fields = fields_to_leave_out(typed_secrets, in_rgb(state), shot_in_rgb(shot))
             hidden += [Omission(f"the masked text in {described(field)}", at) for field, at in fields]

@@ -96,8 +96,11 @@ def _says_the_same(old: Finding, new: Finding, now: Pictures | None) -> bool:
     """Wherever it has scrolled to, and whatever is selected."""
     if old.axis not in ("content", "size"):
         return _measure(old) == _measure(new)
-    if (old.before_text or old.after_text) and (new.before_text or new.after_text):
-        return (old.before_text, old.after_text) == (new.before_text, new.after_text)
+    if new.element and new.element.name and new.element.name == old.before_text:
+        return True  # the control that is named by the text that is wrong, however little of it shows
+    texts = [(old.before_text, new.before_text), (old.after_text, new.after_text)]
+    if both := [was == is_now for was, is_now in texts if was and is_now]:
+        return all(both)
     # The words for an unnamed place that changed say nothing about what it shows now.
     is_whole = now is None or new.axis == "size" or new.box == (0, 0, now.live.shape[1], now.live.shape[0])
     return old.message == new.message and (is_whole or new.element is not None)

@@ -114,7 +114,9 @@ class StepJudge:
             mismatches = self._missed(late, then.tree, trees)
             passed = replace(passed, notes=tuple(dict.fromkeys((*passed.notes, END_UNSEEN))))
         else:
-            mismatches = unrecorded_changes(scrubbed(then.tree, trees.secrets), trees.live, trees.recorded)
+            mismatches = unrecorded_changes(
+                scrubbed(self._as_recorded(then.tree), trees.secrets), trees.live, trees.recorded
+            )
         moving = self._planned.after[0].unrest.moving
         return self.own_faults(self._with_mismatches(passed, mismatches, trees, moving))
 
@@ -183,9 +185,13 @@ class StepJudge:
         if state.tree is None:
             return None
         texts, clocks = [secret.text for secret in self._secrets.as_of(state)], self._leeway.clocks
-        recorded, live = scrubbed(self._planned.line.tree_after, texts), scrubbed(state.tree, texts)
+        recorded = scrubbed(self._planned.line.tree_after, texts)
+        live = scrubbed(self._as_recorded(state.tree), texts)
         recorded, times = tree_as_now(recorded, live, clocks()) if clocks else (recorded, [])
         return _Trees(recorded, live, texts, clock_notes(times, texts), state.frame.rect)
+
+    def _as_recorded(self, live: Node) -> Node:
+        return self._planned.varying.as_recorded(live, self._planned.line.tree_after)
 
     def _by_tree(self, state: WindowState) -> Comparison:
         """With no shot to show what else happened, the whole tree must be the recorded one."""
@@ -221,6 +227,7 @@ class StepJudge:
             for miss in mismatches
             if not is_left_out(miss, regions, self._rules.ignore_controls, trees.live, trees.recorded)
             if not (miss.control and any(is_about(f, miss.control, _place(miss, frame)) for f in told))
+            if not any(node.name and f.before_text == node.name for node in miss.recorded for f in told)
         ]
         return replace(result, verdict="fail", findings=(*findings, *result.findings)) if findings else result
 

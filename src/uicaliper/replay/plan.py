@@ -39,6 +39,7 @@ from uicaliper.replay.plan_shots import LastSeen, OtherLook, ShotPicker, ShotWit
 from uicaliper.replay.results import RecordedEnd
 from uicaliper.replay.step_range import WHOLE, StepRange, secrets_for
 from uicaliper.replay.text_clocks import Timeline
+from uicaliper.replay.varying import Varying
 from uicaliper.steps.stored import own_trees, read_steps
 
 _RECORD_AGAIN = "Record it again."
@@ -74,6 +75,8 @@ class PlannedStep(NamedTuple):
     doubts: tuple[str, ...] = ()
     """Why it cannot pass, however it looks."""
     other_looks: Sequence[OtherLook] = ()
+    varying: Varying = Varying()
+    """What `calibrate` saw vary."""
     timeline: Timeline | None = None
     """Of the replay in which it was accepted."""
 

@@ -94,6 +94,8 @@ class ScriptLine(msgspec.Struct, frozen=True, kw_only=True):
     """It is the last, and the tree changed after its shot, so there may be no shot of how it ended."""
     pointer_late: Point | None = None
     """Where the pointer had gone by the time of `tree_after`, if it had moved."""
+    any_look: bool = False
+    """The font or the theme may be another, so no picture or position need fit."""
     tree_before: Node | None = None
     tree_after: Node | None = None
     tree_lags: bool = False

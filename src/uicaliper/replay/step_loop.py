@@ -107,7 +107,7 @@ class StepLoop:
         try:
             if is_last:
                 app.begin_last_step()
-            found_by, was_played = self._send(planned, before), True
+            found_by, was_played = self._send(planned, rules, before), True
             result = wait.result(may_close=is_last and plan.closes_window)
             if not plan.secrets:
                 result = judge.with_quotes(result, wait.judged_by, wait.state)
@@ -162,7 +162,7 @@ class StepLoop:
             inherited_from=tuple(dict.fromkeys(fault.seq for fault in repeats)),
         )
 
-    def _send(self, planned: PlannedStep, before: WindowState) -> FoundBy | None:
+    def _send(self, planned: PlannedStep, rules: Rules, before: WindowState) -> FoundBy | None:
         line = planned.line
         if self._is_minimised:
             self._engine.activate()
@@ -173,7 +173,8 @@ class StepLoop:
         self._secrets.before_input(secret, line.step.target, before)
         if line.pointer_before and not self._engine.try_hover(before.on_screen(line.pointer_before)):
             self._engine.park_pointer()
-        line = line_as_now(line, before.tree, self._clocks.clocks())
+        line = planned.varying.line_as_now(line_as_now(line, before.tree, self._clocks.clocks()), before.tree)
+        line = replace(line, any_look=rules.criteria.mode == "text")
         return perform_recorded(self._engine, line, before, planned.before_pixels, self._plan.secrets)
 
     def _compare_secret(
