@@ -57,7 +57,10 @@ def test_without_moves_there_is_no_path():
     ids=["in place", "both moved", "end moved", "start moved", "let go outside"],
 )
 def test_the_path_follows_its_ends(start, end, points):
-    assert [each.point for each in fitted(drag_path(StepInput(), corner()), start, end, FRAME)] == points
+    path = fitted(drag_path(StepInput(), corner()), start, end, FRAME)
+
+    assert [each.point for each in path] == points
+    assert [each for each in path if each.is_retreat] == path[4:]
 
 
 def test_modifiers_come_and_go_where_they_did():

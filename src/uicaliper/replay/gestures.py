@@ -31,6 +31,8 @@ class Waypoint(NamedTuple):
     """Since the one before."""
     point: Point
     modifiers: tuple[Modifier, ...] = ()
+    is_retreat: bool = False
+    """It is left out if the app is at the point before, as with a menu that the drag opened beyond the window."""
 
 
 def between(inputs: Inputs, first_ms: int, last_ms: int) -> Inputs:
@@ -61,7 +63,7 @@ def drag_path(given: StepInput, inputs: Inputs) -> tuple[Waypoint, ...]:
     path = [Waypoint(0.0, (mouse[0].sx, mouse[0].sy), given.modifiers)]
     previous_at = inputs[0][0]
     for at, event in inputs[1:]:
-        _, point, held = path[-1]
+        point, held = path[-1].point, path[-1].modifiers
         if isinstance(event, MouseEvent):
             point = event.sx, event.sy
             held = event.modifiers if (on_moves if event.action == "Move" else on_buttons) else held
@@ -100,7 +102,11 @@ def fitted(path: Sequence[Waypoint], start: Point, end: Point, frame: Rect) -> l
         moved.append(
             waypoint._replace(point=(x + dx + round(bend[0] * share), y + dy + round(bend[1] * share)))
         )
-    return moved if moved[-1].point == end else [*moved, Waypoint(_STRAIGHT_MOVE_S, end, path[-1].modifiers)]
+    return (
+        moved
+        if moved[-1].point == end
+        else [*moved, Waypoint(_STRAIGHT_MOVE_S, end, path[-1].modifiers, is_retreat=True)]
+    )
 
 
 def is_on_keypad(vk: int | None, inputs: Inputs) -> bool:

@@ -50,17 +50,29 @@ def test_the_keypad_s_keys_are_told_from_their_twins_with_num_lock_on_or_off(des
         for name, keypad, _ in keys:
             injector.press(KEY_CODES[name], (), keypad=keypad)
 
-    assert [
-        (line["key"], "keypad" in line, line.get("char")) for line in having(lines, action="down")
-    ] == keys
+    heard = [(line["key"], "keypad" in line, line.get("char")) for line in having(lines, action="down")]
+    assert [key for key in heard if key[0] != "NumLock"] == [key for key in keys if key[0] != "NumLock"]
+
+
+def test_the_keypad_types_into_an_app_with_num_lock_off_and_on(desk):
+    form = desk.open_form()
+    form.click("name")
+    with closing(open_injector(window_of(form))) as injector:
+        for name in ("Numpad1", "Numpad2", "NumLock", "Numpad3", "Add", "NumLock"):
+            injector.press(KEY_CODES[name], ())
+        injector.press(KEY_CODES["Home"], (), keypad=True)
+        injector.press(KEY_CODES["Numpad0"], ())
+
+    form.wait_for(name="0123+")
 
 
 def test_a_pin_from_the_keypad_is_masked(desk):
     swatch = desk.open_swatch()
-    with recording(swatch) as lines, closing(open_injector(window_of(swatch))) as injector:
+    with recording(swatch, mask_text=True) as lines, closing(open_injector(window_of(swatch))) as injector:
         injector.press(KEY_CODES["Numpad4"], ())
 
-    assert [set(line) for line in having(lines, type="key")] == [{"ts", "type", "action", "masked"}] * 2
+    digit = [line for line in having(lines, type="key") if line.get("key") != "NumLock"]
+    assert [set(line) for line in digit] == [{"ts", "type", "action", "masked"}] * 2
 
 
 def test_a_drag_takes_its_path_and_changes_its_modifiers_on_the_way(desk):
@@ -76,7 +88,7 @@ def test_a_drag_takes_its_path_and_changes_its_modifiers_on_the_way(desk):
 
     dragged = [line for line in having(lines, type="mouse") if line["action"] != "Move" or "drag" in line]
     assert [(line["action"], (line["sx"], line["sy"]), tuple(line["modifiers"])) for line in dragged] == [
-        ("MiddleDown", *path[0][1:]), ("Move", *path[1][1:]), ("Move", *path[2][1:]), ("MiddleUp", *path[2][1:])
+        ("MiddleDown", *path[0][1:3]), ("Move", *path[1][1:3]), ("Move", *path[2][1:3]), ("MiddleUp", *path[2][1:3])
     ]  # fmt: skip
     assert [(line["key"], line["action"]) for line in having(lines, type="key")] == [
         ("LShift", "down"), ("LShift", "up"), ("LCtrl", "down"), ("LCtrl", "up")

@@ -13,6 +13,7 @@ from typing import BinaryIO
 
 from uicaliper.backends.win32.keyboard import (
     KEYPAD_NAVIGATION,
+    KEYPAD_NUMBERS,
     held_keys,
     is_any_button_down,
     is_locked,
@@ -123,12 +124,12 @@ class Win32Injector:
 
     def click(self, x: int, y: int, button: Button, times: int, modifiers: Sequence[Modifier]) -> None:
         self._move_pointer_checked(x, y)
-        self._send_with_modifiers(modifiers, [*_button(button)] * times)
+        self._send(_with_modifiers(modifiers, [*_button(button)] * times))
 
     def scroll(self, x: int, y: int, direction: Direction, modifiers: Sequence[Modifier]) -> None:
         self._move_pointer_checked(x, y)
         flag, sign = _WHEELS[direction]
-        self._send_with_modifiers(modifiers, [_mouse(flag, sign * WHEEL_NOTCH)])
+        self._send(_with_modifiers(modifiers, [_mouse(flag, sign * WHEEL_NOTCH)]))
 
     def hold(self, x: int, y: int, button: Button, modifiers: Sequence[Modifier]) -> None:
         self._move_pointer_checked(x, y)
@@ -159,10 +160,14 @@ class Win32Injector:
 
     def press(self, vk: int, modifiers: Sequence[Modifier], *, keypad: bool = False) -> None:
         self._ready_for_key()
-        # With Num Lock on, Windows hides Shift from the keypad's arrows, since Shift is what makes them arrows.
-        hides_shift = keypad and vk in KEYPAD_NAVIGATION and "Shift" in modifiers and is_locked(_NUM_LOCK)
-        switch = _key(_NUM_LOCK) if hides_shift else ()
-        self._send_with_modifiers(modifiers, [*switch, *_key(vk, keypad=keypad), *switch])
+        # Num Lock is switched for the key if no keyboard could make it otherwise. Windows would then hide Shift
+        # from an arrow, and Wine would type no digit.
+        if is_locked(_NUM_LOCK):
+            switches = keypad and vk in KEYPAD_NAVIGATION and "Shift" in modifiers
+        else:
+            switches = vk in KEYPAD_NUMBERS
+        switch = _key(_NUM_LOCK) if switches else ()
+        self._send([*switch, *_with_modifiers(modifiers, _key(vk, keypad=keypad)), *switch])
 
     def type(self, character: str) -> None:
         if character == " ":  # buttons and checkboxes answer to the key, not to the character
@@ -226,9 +231,6 @@ class Win32Injector:
             raise InputRefused(f"The pointer would not go to {x},{y}. Move the whole window onto the screen.")
         self.check_point(x, y)
 
-    def _send_with_modifiers(self, modifiers: Sequence[Modifier], inputs: Sequence[INPUT]) -> None:
-        self._send([*(down for down, _ in _modifier_keys(modifiers)), *inputs, *_key_releases(modifiers)])
-
     def _send(self, inputs: Sequence[INPUT]) -> None:
         batch = (INPUT * len(inputs))(*inputs)
         if api.SendInput(len(inputs), batch, ctypes.sizeof(INPUT)) != len(inputs):
@@ -290,3 +292,7 @@ def _modifier_keys(modifiers: Sequence[Modifier]) -> list[_Stroke]:
 
 def _key_releases(modifiers: Sequence[Modifier]) -> list[INPUT]:
     return [up for _, up in reversed(_modifier_keys(modifiers))]
+
+
+def _with_modifiers(modifiers: Sequence[Modifier], inputs: Sequence[INPUT]) -> list[INPUT]:
+    return [*(down for down, _ in _modifier_keys(modifiers)), *inputs, *_key_releases(modifiers)]

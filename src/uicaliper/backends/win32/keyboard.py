@@ -58,6 +58,7 @@ def _codes(*names: str) -> frozenset[int]:
 KEYPAD_NAVIGATION = _codes(
     "Insert", "Delete", "Home", "End", "PageUp", "PageDown", "Left", "Right", "Up", "Down"
 )
+KEYPAD_NUMBERS = _codes("Decimal", *(f"Numpad{digit}" for digit in range(10)))
 _DIGITS = _codes(*"0123456789")
 _EDITING = _codes("Backspace", "Delete", "Left", "Right", "Up", "Down", "PageUp", "PageDown")
 _CONTINUES: dict[Language, frozenset[int]] = {
@@ -229,6 +230,7 @@ def _translate(vk: int, scan: int, held: set[int], layout: int) -> tuple[str, bo
     for key in (*held, *(KEY_CODES[name] for name in _named(held))):
         state[key] = _DOWN
     state[_CAPS_LOCK] = _TOGGLED * is_locked(_CAPS_LOCK)
+    state[KEY_CODES["NumLock"]] = _TOGGLED * (vk in KEYPAD_NUMBERS)  # Wine's digits need it, unlike Windows'
     units = (ctypes.c_uint16 * _LONGEST_TEXT)()
     count = api.ToUnicodeEx(vk, scan, state, units, len(units), _KEEP_KEYBOARD_STATE, layout)
     return bytes(units)[: 2 * (1 if count < 0 else count)].decode("utf-16-le", "replace"), count < 0
