@@ -56,6 +56,8 @@ def read_look(window: Window) -> dict[str, str]:
 
 def check_machine() -> list[Check]:
     """The lines of `doctor`."""
+    from uicaliper.desktop.java_bridge import check_java
+
     system = f"uicaliper {__version__}, Python {platform.python_version()} on {platform.system()}"
     fast_png = importlib.util.find_spec("isal") is not None
     png = "isal" if fast_png else "zlib, which is about three times slower. Install isal if it builds here."
@@ -63,6 +65,7 @@ def check_machine() -> list[Check]:
         Check("package", True, system),
         Check("fast PNG", fast_png, png, required=False),
         *_platform.checks(),
+        check_java(),
     ]
 
 

@@ -1,6 +1,7 @@
 """Start an app and wait for its window."""
 
 import contextlib
+import os
 import subprocess
 import sys
 import threading
@@ -8,11 +9,13 @@ import time
 from collections.abc import Collection, Sequence
 
 from uicaliper.desktop import connect
+from uicaliper.desktop.tree_switches import with_tree_on
 from uicaliper.desktop.windows import ancestor_pids, matching
 from uicaliper.model.errors import BadInput, WindowNotFound
 from uicaliper.model.window import Target, Window
 
 _LAUNCH_TIMEOUT_S = 30.0
+_LONGEST_SPLASH_S = 15.0  # a window without a frame that stays for longer is the app itself, such as a kiosk
 _POLL_S = 0.05  # between listings of the windows
 _EXIT_WAIT_S = 1.0  # an app closes its window a moment before it exits
 
@@ -40,7 +43,10 @@ def windows_before(app: LaunchedApp) -> Collection[int]:
 def launch(
     argv: Sequence[str], *, title: str | None = None, timeout_s: float = _LAUNCH_TIMEOUT_S
 ) -> LaunchedApp:
-    """Run a command, without a shell, and return once it shows a window, with `title` in it if given."""
+    """Run a command, without a shell, and return once it shows a window, with `title` in it if given.
+
+    The app is started with what its toolkit needs to publish a tree. A splash screen is waited out.
+    """
     return launch_for(argv, Target(title=title) if title else None, timeout_s=timeout_s)
 
 
@@ -57,8 +63,12 @@ def launch_for(
     with contextlib.closing(connect.open_windows()) as windows:
         earlier = {window.handle for window in windows.list()}
         process = _start(argv)
-        while time.monotonic() < deadline:
-            ended = process.poll()
+        seen_at: dict[int, float] = {}
+        found: Sequence[Window] = ()
+        is_last_look = False
+        while not is_last_look:
+            ended, now = process.poll(), time.monotonic()
+            is_last_look = now >= deadline
             new = [
                 window for window in windows.list() if window.handle not in earlier and not window.minimised
             ]
@@ -66,14 +76,26 @@ def launch_for(
             # A launcher that exits with 0 has handed over to a process that is not its child, so go by name.
             if target is None and ended == 0:
                 own = matching(new, Target(process=_program_name(argv[0])))
-            if found := (matching(own, target) or matching(new, target) if target else own):
-                return LaunchedApp(process, next((w for w in found if w.owner is None), found[0]), earlier)
+            found = matching(own, target) or matching(new, target) if target else own
+            splash = {window.handle: windows.is_splash(window) for window in found}
+            real = [window for window in found if splash[window.handle] == "no"] or [
+                window
+                for window in found
+                if splash[window.handle] == "maybe"
+                and (now - seen_at.setdefault(window.handle, now) >= _LONGEST_SPLASH_S or is_last_look)
+            ]
+            if real:
+                return LaunchedApp(process, next((w for w in real if w.owner is None), real[0]), earlier)
             if ended:
                 raise WindowNotFound(
                     f"{argv[0]} exited with code {ended} before it showed a window. Run it by itself to see why."
                 )
             if stop.wait(_POLL_S):
                 raise KeyboardInterrupt
+        if found:
+            raise WindowNotFound(
+                f"{argv[0]} showed only a splash screen in {timeout_s:g} s. Start it yourself, and name its window."
+            )
         hint = windows.explain_absence() or "If another process opens its window, add --process or --title."
     raise WindowNotFound(
         f"{argv[0]} showed no window{f' with {target}' if target else ''} in {timeout_s:g} s. {hint}"
@@ -90,11 +112,16 @@ def _start(argv: Sequence[str]) -> subprocess.Popen[bytes]:
     # The app gets its own process group, so that our Ctrl+C does not end it. It gets none of our streams: its
     # output would mix with our data, and a pipe that it held open would keep our reader waiting.
     quiet = subprocess.DEVNULL
+    words, env = with_tree_on(argv, os.environ)
     try:
         if sys.platform == "win32":
             flags = subprocess.CREATE_NEW_PROCESS_GROUP
-            return subprocess.Popen(argv, stdin=quiet, stdout=quiet, stderr=quiet, creationflags=flags)
-        return subprocess.Popen(argv, stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True)
+            return subprocess.Popen(
+                words, env=env, stdin=quiet, stdout=quiet, stderr=quiet, creationflags=flags
+            )
+        return subprocess.Popen(
+            words, env=env, stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True
+        )
     except OSError as error:
         raise BadInput(
             f"Cannot launch {argv[0]}: {error.strerror}. Give the program's path alone, and its arguments apart."

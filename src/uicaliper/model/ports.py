@@ -7,7 +7,7 @@ Each port is picked on its own, so one that is missing leaves the others working
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Protocol, runtime_checkable
+from typing import TYPE_CHECKING, Literal, Protocol, runtime_checkable
 
 import msgspec
 
@@ -42,6 +42,9 @@ class Windows(Protocol):
         """Raises `WindowGone`."""
 
     def monitors(self) -> Sequence[Monitor]: ...
+
+    def is_splash(self, window: Window) -> Literal["yes", "maybe", "no"]:
+        """Whether it is a splash screen. Few say so, and the others look like any window without a frame."""
 
     def explain_absence(self) -> str | None:
         """Why a window that the user can see may be missing from the list on this desktop."""

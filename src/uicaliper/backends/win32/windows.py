@@ -9,6 +9,7 @@ import os
 from collections.abc import Iterator, Sequence
 from ctypes.wintypes import DWORD, POINT, RECT, UINT
 from pathlib import PureWindowsPath
+from typing import Literal
 
 from uicaliper.backends.win32_api import (
     HANDLE,
@@ -42,6 +43,7 @@ log = logging.getLogger(__name__)
 _LARGEST_HANDLE = 0xFFFFFFFF
 _GHOST_CLASS = "Ghost"  # the class of the stand-in that Windows shows for a frozen window
 _WS_EX_TRANSPARENT, _WS_EX_TOOLWINDOW, _WS_EX_APPWINDOW, _WS_EX_LAYERED = 0x20, 0x80, 0x40000, 0x80000
+_WS_THICKFRAME = 0x40000
 _GWL_EXSTYLE = -20
 _GW_OWNER = 4
 _GA_ROOT = 2
@@ -81,6 +83,10 @@ class Win32Windows:
     @physical_pixels()
     def monitors(self) -> Sequence[Monitor]:
         return list_monitors()
+
+    def is_splash(self, window: Window) -> Literal["yes", "maybe", "no"]:
+        style = style_of(window.handle)
+        return "no" if style & WS_CAPTION == WS_CAPTION or style & (_WS_THICKFRAME | WS_MAXIMIZE) else "maybe"
 
     def explain_absence(self) -> str | None:
         return None

@@ -4,9 +4,10 @@ import contextlib
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import PurePath
+from typing import Literal
 
 import psutil
-from Xlib import X, Xatom, error
+from Xlib import X, Xatom, Xutil, error
 from Xlib.ext import res
 
 from uicaliper.backends.x11.connection import (
@@ -22,6 +23,7 @@ from uicaliper.model.window import FULL_SCALE_DPI, Monitor, Window, format_handl
 _LARGEST_ID = 0x1FFFFFFF  # X resource ids have 29 bits
 
 _FRAME_DEPTH = 3  # window managers nest an app's window at most this deep in their frame
+_MOTIF_DECORATIONS = 2  # in _MOTIF_WM_HINTS: the flag that says that they are given, and their place
 _KERNEL_NAME_LENGTH = 15  # Linux cuts a process name here
 
 
@@ -77,6 +79,22 @@ class X11Windows:
                 if is_open and _pid_of(connection, top.id) == pid:
                     found.append(rect_of(connection, top.id))
         return found
+
+    @lost_display_as_error()
+    def is_splash(self, window: Window) -> Literal["yes", "maybe", "no"]:
+        connection, client = self._connection, window.handle
+        try:
+            if has_type(connection, client, "SPLASH"):
+                return "yes"
+            hints = connection.numbers(client, "_MOTIF_WM_HINTS")
+            is_bare = (
+                len(hints) > _MOTIF_DECORATIONS
+                and hints[0] & _MOTIF_DECORATIONS
+                and not hints[_MOTIF_DECORATIONS]
+            )
+            return "maybe" if is_bare and not _is_for_work(connection, client) else "no"
+        except error.XError:
+            return "yes"  # it has closed already
 
     def explain_absence(self) -> str | None:
         return WAYLAND_REMEDY if in_wayland_session() or self._connection.has("XWAYLAND") else None
@@ -210,6 +228,19 @@ def connected_pid(connection: Connection, resource_id: int) -> int:
         return 0
     reply = connection.display.res_query_client_ids([{"client": resource_id, "mask": res.LocalClientPIDMask}])
     return next((int(found.value[0]) for found in reply.ids if found.value), 0)
+
+
+def _is_for_work(connection: Connection, client: int) -> bool:
+    """Whether a window without a frame fills the screen, or can be resized, as one that draws its own frame."""
+    if any(
+        _has_state(connection, client, f"_NET_WM_STATE_{name}") for name in ("FULLSCREEN", "MAXIMIZED_VERT")
+    ):
+        return True
+    sizes = connection.window(client).get_wm_normal_hints()
+    if not (sizes and sizes.flags & Xutil.PMinSize and sizes.min_width > 1):
+        return False
+    is_fixed = sizes.flags & Xutil.PMaxSize and sizes.max_width == sizes.min_width
+    return not is_fixed and not _has_state(connection, client, "_NET_WM_STATE_SKIP_TASKBAR")
 
 
 def _has_state(connection: Connection, client: int, state: str) -> bool:
