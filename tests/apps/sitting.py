@@ -30,7 +30,7 @@ def start_app(scenario: Scenario, folder: Path, changed: bool) -> None:
     shutil.rmtree(home, ignore_errors=True)
     home.mkdir()
     if scenario.wine:
-        wine.use_new_prefix(folder / "wine")
+        wine.use_new_prefix(folder / "wine", home)
     command = scenario.prepare(home, changed)
     environment = {name: value for name, value in os.environ.items() if not name.endswith("_HOME")}
     environment |= {"HOME": str(home), "LC_ALL": "C.UTF-8", "LANGUAGE": "", "GSETTINGS_BACKEND": "keyfile"}

@@ -10,7 +10,7 @@ TOOLS = Path(__file__).resolve().parents[2] / "tools" / "wine"
 UICALIPER = [str(TOOLS / "winpy"), "-m", "uicaliper"]
 
 
-def use_new_prefix(cache: Path) -> None:
+def use_new_prefix(cache: Path, home: Path) -> None:
     """Point tools/wine at a prefix with its own registry and user folders. The large, fixed parts are links."""
     built = _wine_home()
     shutil.rmtree(cache, ignore_errors=True)
@@ -23,11 +23,17 @@ def use_new_prefix(cache: Path) -> None:
     (built / "prefix/drive_c/pycache").mkdir(exist_ok=True)
     left_out = shutil.ignore_patterns(*linked, "users", "wineserver")
     shutil.copytree(built / "prefix", new / "prefix", symlinks=True, ignore=left_out)
-    for part in linked:
-        (new / "prefix/drive_c" / part).symlink_to(built / "prefix/drive_c" / part)
+    drive = new / "prefix/drive_c"
+    (drive / "windows").mkdir()
+    # Debian's Wine does not find its own fonts, which draw the frame's buttons and stand in for Microsoft's.
+    (drive / "windows/Fonts").symlink_to("/usr/share/wine/fonts")
+    system = (f"windows/{part.name}" for part in (built / "prefix/drive_c/windows").iterdir())
+    for part in {*linked, *system} - {"windows", "windows/Fonts"}:
+        (drive / part).symlink_to(built / "prefix/drive_c" / part)
     for user in (built / "prefix/drive_c/users").iterdir():
-        for part in ("AppData/Local", "AppData/Roaming", "Desktop", "Documents", "Temp"):
-            (new / "prefix/drive_c/users" / user.name / part).mkdir(parents=True)
+        for part in ("AppData/Local", "AppData/Roaming", "Documents", "Temp"):
+            (drive / "users" / user.name / part).mkdir(parents=True)
+        (drive / "users" / user.name / "Desktop").symlink_to(home)  # where file dialogs start
 
 
 def app_command(command: Sequence[str | Path]) -> list[str | Path]:
