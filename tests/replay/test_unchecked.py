@@ -15,6 +15,7 @@ from uicaliper.model.findings import Criteria
 from uicaliper.model.scene import Scene
 from uicaliper.model.settings import Rules
 from uicaliper.model.steps import StepTarget
+from uicaliper.replay.accepting import accept
 from uicaliper.replay.judge_app_rules import expected_windows, judge_exit, judge_windows
 from uicaliper.replay.judge_step import StepJudge
 from uicaliper.replay.judge_tree import differences
@@ -22,7 +23,6 @@ from uicaliper.replay.plan import PlannedStep, plan_replay
 from uicaliper.replay.plan_script import HURRIED, ScriptLine
 from uicaliper.replay.plan_shots import ShotWithScene
 from uicaliper.replay.play_recording import with_deferred_verdicts
-from uicaliper.replay.reports import accept
 from uicaliper.replay.results import StepSnapshot
 from uicaliper.replay.secrets import TypedSecrets, find_secret, in_rgb, to_cover
 from uicaliper.replay.step_loop import PlayedStep
@@ -269,7 +269,7 @@ def test_a_recording_with_a_gap_cannot_pass_or_be_updated(folder, gap):
 
     [doubt] = [doubt for step in plan.steps for doubt in step.doubts]
     assert gap in doubt
-    assert accept(plan, [played("fail", planned=plan.steps[0])]) == "inconclusive"
+    assert accept(plan, [played("fail", planned=plan.steps[0])], [1]).verdict == "inconclusive"
     assert not (folder / "accepted").exists()
 
 
@@ -277,7 +277,7 @@ def test_an_unchecked_step_is_not_accepted(folder):
     plan = plan_replay(folder)
     steps = [played("fail", planned=plan.steps[0]), played("inconclusive", planned=plan.steps[1])]
 
-    assert accept(plan, steps) == "inconclusive"
+    assert accept(plan, steps, [1, 2]).verdict == "inconclusive"
     assert [path.name for path in (folder / "accepted").glob("*.png")] == ["step-001.png"]
 
 

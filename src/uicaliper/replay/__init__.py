@@ -2,12 +2,14 @@
 
 play_recording, app, act   the ways in: a recording, a hand-written test, an agent's call
 step_loop                  playing the steps of a recording in turn, and putting each result together
+step_range, accepting      which steps a run plays, and which of them an update accepts
+calibration, varying*      finding, storing and allowing what varies by itself
 plan*, files               what to play and what to expect, read from a recording's folder
 gestures                   how a step's input was made: a drag's path, the keypad
 actions, engine            what can be sent to a target; sending it and watching the window
 target_*                   finding the control that an action is meant for, and a point that reaches it
 text_*                     texts read from pixels: which are the same, and what changed
 judge_*                    waiting for a step's result, and comparing it with the recording
-secrets                    keeping typed secrets out of everything that is compared, printed or stored
+secrets*                   keeping typed secrets out of everything that is compared, printed or stored
 results, reports           the values that these pass on, and how they are shown
 """

@@ -1,7 +1,6 @@
-"""What a replay found: as text, as reports, or kept as the snapshots to expect from now on."""
+"""What a replay found: as text, as JSON and as reports."""
 
 import itertools
-import logging
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -9,17 +8,18 @@ import msgspec
 from msgspec.structs import replace
 
 from uicaliper.files.whole_file import replacing
-from uicaliper.model.findings import DEFAULT_TOLERANCE_PX, Comparison, Verdict
+from uicaliper.model.findings import DEFAULT_TOLERANCE_PX, Comparison
 from uicaliper.model.frame import Pixels
-from uicaliper.replay.judge_picture import LEFT_OUT, is_most
-from uicaliper.replay.plan import Plan, PlannedStep
+from uicaliper.replay.calibration import Varied
+from uicaliper.replay.judge_picture import LEFT_OUT
+from uicaliper.replay.judge_repeats import STILL_WRONG
+from uicaliper.replay.plan import PlannedStep
 from uicaliper.replay.plan_script import DELETED, HURRIED
+from uicaliper.replay.play_recording import CALIBRATED, Run
 from uicaliper.replay.results import Replay, StepResult
 from uicaliper.replay.secrets import covered
-from uicaliper.replay.step_loop import PlayedStep
+from uicaliper.replay.step_range import steps_text
 from uicaliper.verify.reports.text import terminal_safe, waived_lines, waivers_text
-
-log = logging.getLogger(__name__)
 
 _FOUND = {
     "id": "by id",
@@ -28,94 +28,118 @@ _FOUND = {
     "picture": "by its picture",
     "position": "by position only",
 }
+_TOLD = (
+    "scale",
+    "default font",
+    "theme",
+    "GTK theme",
+    "window manager",
+)  # of the desktop, in the HTML report
 _MOST_FINDINGS = 5  # printed for one step; --json and the reports have all
 _INDENT = " " * len("  1  FAIL  ")
 
 
-def write_reports(
-    plan: Plan,
-    played: Sequence[PlayedStep],
-    trouble: Exception | None,
-    *,
-    junit: Path | None,
-    html: Path | None,
-) -> None:
-    """Steps that were not played are inconclusive, so that a run cut short never reads as green."""
+def write_reports(run: Run, *, junit: Path | None, html: Path | None) -> None:
+    """Chosen steps that were not played are inconclusive, so that a run cut short never reads as green."""
+    plan, played, outcome, trouble = run.plan, run.played, run.outcome(), run.trouble
+    ran = {step.result.seq: step.result for step in played}
     why = f"Not played. {trouble or 'The replay stopped at an earlier step.'}"
     mode = played[0].result.comparison.mode if played else "migration"
     unplayed = Comparison(
         name="", verdict="inconclusive", mode=mode, tolerance_px=DEFAULT_TOLERANCE_PX, notes=(why,)
     )
-    results = [step.result.comparison for step in played] + [unplayed] * (len(plan.steps) - len(played))
-    results = [
-        replace(result, name=_title(planned)) for result, planned in zip(results, plan.steps, strict=True)
-    ]
-    if junit:
-        from uicaliper.verify.reports.junit import write_junit
 
-        write_junit(junit, results, suite=plan.name)
+    def result_of(planned: PlannedStep) -> Comparison:
+        step = ran.get(planned.line.step.seq)
+        return replace(step.comparison if step else unplayed, name=_title(planned))
+
+    name = f"{plan.name}, only {part_text(run)}" if outcome.not_chosen else plan.name
+    remarks = [*opening_lines(run), *filter(None, [_advice(outcome)])]
+    if junit:
+        from uicaliper.verify.reports.junit import Timing, write_junit
+
+        results = list(map(result_of, plan.steps))
+        skipped, times_s = {}, {}
+        for planned, result in zip(plan.steps, results, strict=True):
+            if step := ran.get(planned.line.step.seq):
+                times_s[result.name] = step.duration_s
+            elif not run.part.has(planned.line):
+                skipped[result.name] = f"Not played: this run was of {part_text(run)}."
+            elif run.fails_fast and outcome.verdict == "fail" and not trouble:
+                skipped[result.name] = "Not played: the run ended at its first failure."
+        timing = Timing(run.began, run.duration_s, times_s)
+        write_junit(
+            junit, results, suite=name, group=plan.name, remarks=remarks, skipped=skipped, timing=timing
+        )
     if html:
         from uicaliper.verify.reports.html import ScreenReport, write_html
 
-        recorded = list(_recorded_shots(plan, played))
         replayed = [step.snapshot.png if step.snapshot else None for step in played]
-        screens = [ScreenReport(*parts) for parts in itertools.zip_longest(results, recorded, replayed)]
-        sides = ("Recorded", "Replayed")
-        title = f"Replay of {plan.name}"
+        parts = itertools.zip_longest(map(result_of, run.chosen), _recorded_shots(run), replayed)
+        facts = {"Date": f"{run.began:%Y-%m-%d %H:%M:%S %z}", "Duration": f"{run.duration_s:.1f} s"}
+        facts |= {
+            name[0].upper() + name[1:]: run.environment[name] for name in _TOLD if name in run.environment
+        }
         with replacing(html, private=True) as draft:
             write_html(
-                draft, screens, title=title, all_pictures=True, in_order=True, sides=sides, noun="step"
+                draft,
+                [ScreenReport(*screen) for screen in parts],
+                title=f"Replay of {name}",
+                all_pictures=True,
+                in_order=True,
+                sides=("Recorded", "Replayed"),
+                noun="step",
+                facts=facts,
+                remarks=remarks,
             )
 
 
-def _recorded_shots(plan: Plan, played: Sequence[PlayedStep]) -> Iterator[Path | Pixels | None]:
+def _recorded_shots(run: Run) -> Iterator[Path | Pixels | None]:
     """A shot may show a secret too. Where is known only for a step that was played, so later ones are left out."""
-    after_secret = False
-    for planned, step in itertools.zip_longest(plan.steps, played):
+    after_secret = any(planned.line.secret and run.part.skips(planned.line) for planned in run.plan.steps)
+    for planned, step in itertools.zip_longest(run.chosen, run.played):
         after_secret = after_secret or planned.line.secret is not None
         shot = step.recorded if step else planned.after[0] if planned.after else None
         if shot is None or (after_secret and not (step and step.snapshot)):
             yield None
+        elif step and step.recorded_secrets:
+            yield covered(shot.pixels(), step.recorded_secrets)
         else:
-            yield (
-                covered(shot.pixels(), step.recorded_secrets) if step and step.recorded_secrets else shot.path
-            )
-
-
-def accept(plan: Plan, played: Sequence[PlayedStep]) -> Verdict:
-    """From now on, expect the snapshot of each step that failed. A pass if nothing else was wrong.
-
-    Nothing is accepted of a run that stopped, of an app that ended wrongly, or of an incomplete recording.
-    """
-    faulty = [step for step in played if not (step.result.comparison.passed or step.depends_on_later)]
-    broken = [
-        step for step in faulty if step.result.comparison.verdict == "fail" and not step.can_be_accepted
-    ]
-    if broken:
-        seq = broken[0].result.seq
-        log.error("Nothing was updated: step %d is more than a new look. Mend the app, or record again.", seq)
-        return "fail"
-    if any(planned.doubts for planned in plan.steps):
-        log.error("Nothing was updated, because the recording is not whole. Record the test again.")
-        return "inconclusive"
-    snapshots = [
-        (step.planned.line.step, step.snapshot)
-        for step in faulty
-        if step.snapshot
-        and step.result.comparison.verdict == "fail"
-        and not is_most(step.snapshot.covered, step.snapshot.rect)
-    ]
-    if snapshots:
-        plan.files.accept(snapshots)
-    log.info("Accepted the new look of %d step%s.", len(snapshots), "" if len(snapshots) == 1 else "s")
-    accepted = {step.seq for step, _ in snapshots}
-    if left := [str(step.result.seq) for step in faulty if step.result.seq not in accepted]:
-        log.error("Not accepted, since too little of it can be checked: step %s.", ", ".join(left))
-    return "inconclusive" if left else "pass"
+            yield shot.pixels() if shot.crop else shot.path
 
 
 def _title(planned: PlannedStep) -> str:
     return f"{planned.line.step.seq}. {planned.line.step.description}"
+
+
+def _numbers(steps: Sequence[PlannedStep]) -> list[int]:
+    return [planned.line.step.seq for planned in steps]
+
+
+def part_text(run: Run) -> str:
+    return f"{steps_text(_numbers(run.chosen))} of {len(run.plan.steps)}"
+
+
+def opening_lines(run: Run) -> list[str]:
+    """What to know before the first step's result."""
+    lines = []
+    if run.environment_changes:
+        lines.append(" ".join(("This desktop is not like the recording's.", *run.environment_changes)))
+    if len(run.chosen) < len(run.plan.steps):
+        lines.append(f"This is a partial run, of {part_text(run)}.")
+    if earlier := [planned for planned in run.plan.steps if run.part.skips(planned.line)]:
+        lines[-1] += f" The app must be as step {_numbers(earlier)[-1]} left it."
+    return list(map(terminal_safe, lines))
+
+
+def _advice(replay: Replay) -> str:
+    failed = [step.comparison for step in replay.steps if step.comparison.verdict == "fail"]
+    if not (replay.environment_changes and failed) or failed[0].mode == "text":
+        return ""
+    return (
+        "The desktop's differences may be the cause. Replay on one like the recording's, "
+        "or check texts and states without the look: --mode text."
+    )
 
 
 def step_text(step: StepResult, previous: StepResult | None) -> str:
@@ -132,41 +156,74 @@ def step_text(step: StepResult, previous: StepResult | None) -> str:
     if old:
         details.append(f"{'And' if details else 'Still'} as at step {previous and previous.seq}")
     details += waived_lines(result)
-    details += [f"Note: {note}" for note in result.notes]
+    said = [note for note in previous.comparison.notes if note.startswith(STILL_WRONG)] if previous else []
+    details += [f"Note: {note}" for note in result.notes if note not in said]
     head = f"{step.seq:3}  {word}  {step.description}{found}"
     return f"\n{_INDENT}".join(map(terminal_safe, [head, *details]))
 
 
-def step_json(step: StepResult) -> str:
-    """The verify object, with the step's own fields."""
-    own = {"description": step.description, "foundBy": step.found_by, "stopped": step.stopped or None}
+def calibrated_text(step: StepResult, varied: Varied, previous: Varied) -> str:
+    word = "FAIL" if varied.refusals else "vary" if varied.told else "same"
+    details = [line for line in varied.told if line not in previous.told]
+    if len(details) < len(varied.told):
+        details.append(f"{'And as' if details else 'As'} at the step before")
+    head = f"{step.seq:3}  {word}  {step.description}"
+    return f"\n{_INDENT}".join(map(terminal_safe, [head, *(varied.refusals[:_MOST_FINDINGS] or details)]))
+
+
+def step_json(step: StepResult, run: Run) -> str:
+    """The verify object, with the step's own fields and those that qualify the whole run."""
+    chosen, total = _numbers(run.chosen), len(run.plan.steps)
+    own = {
+        "description": step.description,
+        "foundBy": step.found_by,
+        "stopped": step.stopped or None,
+        "duration": round(step.duration_s, 3),
+        "partial": {"from": chosen[0], "until": chosen[-1], "of": total} if len(chosen) < total else None,
+        "environmentChanges": run.environment_changes or None,
+    }
     fields = {"seq": step.seq, **msgspec.to_builtins(step.comparison)}
     return msgspec.json.encode(
         fields | {name: value for name, value in own.items() if value is not None}
     ).decode()
 
 
+def _notes(step: StepResult, start: str) -> bool:
+    return any(note.startswith(start) for note in step.comparison.notes)
+
+
 def _count_noting(replay: Replay, start: str) -> int:
-    return sum(any(note.startswith(start) for note in step.comparison.notes) for step in replay.steps)
+    return sum(_notes(step, start) for step in replay.steps)
 
 
-def summary_text(replay: Replay) -> str:
+def summary_text(run: Run) -> str:
+    replay = run.outcome()
     failed: Sequence[StepResult] = [step for step in replay.steps if step.comparison.verdict == "fail"]
     passed = sum(step.comparison.passed for step in replay.steps)
-    text = f"{replay.verdict.upper()}  {passed} of {len(replay.steps) + replay.unplayed} steps passed"
+    word = "PARTIAL" if replay.passed and replay.not_chosen else replay.verdict.upper()
+    text = f"{word}  {passed} of {len(run.chosen)} {'chosen ' * bool(replay.not_chosen)}steps passed"
     if failed:
         text += f"; the first to fail is step {failed[0].seq}"
+    still = [step for step in replay.steps if step.comparison.passed and _notes(step, STILL_WRONG)]
+    if still:
+        text += f"; {len(still)} of those that passed still show{'s' * (len(still) == 1)} an earlier fault"
     if unchecked := len(replay.steps) - passed - len(failed):
         text += f"; {unchecked} inconclusive"
     if unseen := sum(HURRIED in step.comparison.notes for step in replay.steps):
         text += f"; {unseen} too hurried to be checked alone"
     if partial := _count_noting(replay, LEFT_OUT):
         text += f"; {partial} with parts left out"
+    if calibrated := _count_noting(replay, CALIBRATED):
+        text += f"; {calibrated} with parts that vary by themselves"
     if _count_noting(replay, DELETED):
         text += "; deleted steps were not played"
     if replay.unplayed:
         text += f"; {replay.unplayed} not played"
+    if replay.not_chosen:
+        text += f"; the run was only of {part_text(run)}"
     waivers = waivers_text(failed[0].comparison.findings[:_MOST_FINDINGS]) if failed else ""
     return "\n\n".join(
-        filter(None, (text, waivers and f"{waivers}\n\nOr accept every new look with --update."))
+        filter(
+            None, (text, _advice(replay), waivers and f"{waivers}\n\nOr accept every new look with --update.")
+        )
     )

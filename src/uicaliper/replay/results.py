@@ -105,17 +105,34 @@ class StepResult(msgspec.Struct, frozen=True, kw_only=True):
     """How its control was found; `focus` for a key, which goes wherever the focus is."""
     stopped: bool = False
     """It could not be played, and the replay ended here."""
+    duration_s: float = 0.0
+
+
+class Update(msgspec.Struct, frozen=True):
+    """What came of accepting new looks."""
+
+    verdict: Verdict
+    """A pass if nothing was wrong but what is now accepted."""
+    steps: tuple[int, ...] = ()
+    """The numbers of the steps that were accepted."""
 
 
 class Replay(msgspec.Struct, frozen=True, kw_only=True):
-    """The result of a replay. It is true only if every step was played and passed."""
+    """The result of a replay. It is true only if every chosen step was played, and passed or was accepted."""
 
     steps: tuple[StepResult, ...]
     unplayed: int = 0
-    """How many steps were left when it stopped."""
+    """How many of the chosen steps were left when it stopped."""
+    not_chosen: int = 0
+    """How many steps lie before `from_step` and after `until_step`. Unless it is 0, the run was partial."""
+    environment_changes: tuple[str, ...] = ()
+    """How the scale, fonts, theme and window manager differ from the recording's."""
+    update: Update | None = None
 
     @property
     def verdict(self) -> Verdict:
+        if self.update:
+            return self.update.verdict
         verdicts = {step.comparison.verdict for step in self.steps}
         if "fail" in verdicts:
             return "fail"

@@ -135,6 +135,17 @@ def find_secret(text: str, recorded: StepTarget | None, before: RgbState, after:
     return TypedSecret(text, None, traces)
 
 
+def find_recorded_secret(
+    text: str, recorded: StepTarget | None, trees: tuple[Node | None, Node | None], shots: Sequence[RgbState]
+) -> TypedSecret:
+    """Where a secret went in the recording, from the trees and any shots before and after its step."""
+    if len(shots) == len(trees):
+        before, after = (shot._replace(tree=tree) for shot, tree in zip(shots, trees, strict=True))
+        return find_secret(text, recorded, before, after)
+    old, new = trees
+    return TypedSecret(text, _receiving_field(recorded, old, new, ()) if new else None, ())
+
+
 def _receiving_field(
     recorded: StepTarget | None, old: Node | None, new: Node, changed: Sequence[Rect]
 ) -> _SecretField | None:

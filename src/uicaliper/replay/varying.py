@@ -2,6 +2,7 @@
 
 import collections
 import difflib
+import functools
 import re
 from collections.abc import Iterator, Sequence
 from typing import Annotated, Literal, NamedTuple, TypeVar
@@ -194,25 +195,36 @@ def _pushed(old: Pixels, new: Pixels, regions: Sequence[Rect], controls: Sequenc
     joined = cv2.dilate(differs.astype(np.uint8), np.ones((1, line_px | 1), np.uint8))
     joined[free] = 0
     count, labels, stats, _ = cv2.connectedComponentsWithStats(joined)
+    on_blank: list[tuple[Rect, Rect, bool]] = []
+    shifts: dict[Rect, list[int]] = collections.defaultdict(list)
     for label in range(1, count):
         loose = Rect(*stats[label, :4].tolist())
-        beside = [region for region in regions if boxes.share_a_row(region, loose)]
-        if not beside:
-            continue
         rows = np.s_[loose.y : loose.bottom]
         ys, xs = np.nonzero(differs[rows] & (labels[rows] == label))
-        area = Rect(int(xs.min()), loose.y, int(np.ptp(xs)) + 1, loose.h) if len(xs) else None
-        if area is None or (old[area.slices] == old[area.slices][:, :1]).all():
-            continue  # nothing was there that could move
+        if not (len(xs) and (beside := [region for region in regions if boxes.share_a_row(region, loose)])):
+            continue
+        area = Rect(int(xs.min()), loose.y, int(np.ptp(xs)) + 1, loose.h)
+        nearest = min(beside, key=functools.partial(boxes.gap, area))
+        is_in_tree = any(boxes.encloses(control, area, _BLUR_PX) for control in controls)
+        if (old[area.slices] == old[area.slices][:, :1]).all():  # nothing was there that could move
+            on_blank.append((area, nearest, is_in_tree))
+            continue
         was, now, is_free, levels = old[rows], new[rows], free[rows], 0
-        if any(boxes.encloses(control, area, _BLUR_PX) for control in controls):
+        if is_in_tree:
             size = (2 * _BLUR_PX + 1, 1)
             was, now = (np.asarray(cv2.blur(side, size), np.uint8) for side in (was, now))
-            levels = _REDRAWN_LEVELS
             is_free = cv2.dilate(is_free.astype(np.uint8), np.ones(size[::-1], np.uint8)).astype(bool)
-        reach = _MOST_PUSH * min(region.h for region in beside)
-        shifts = range(-reach, reach + 1)
-        if any(_has_moved(was, now, is_free, (ys, xs), shift, levels) for shift in shifts):
+            levels = _REDRAWN_LEVELS
+        reach = _MOST_PUSH * nearest.h
+        for shift in sorted(range(-reach, reach + 1), key=abs):
+            if _has_moved(was, now, is_free, (ys, xs), shift, levels):
+                shifts[nearest].append(abs(shift))
+                yield area
+                break
+    # The end of a word that has outgrown its region, as the tree shows, or as its neighbours do by making way.
+    for area, region, is_in_tree in on_blank:
+        way = max(shifts[region], default=0)
+        if boxes.encloses(region.inset(-way), area) or (is_in_tree and boxes.gap(region, area) <= _BLUR_PX):
             yield area
 
 

@@ -1,26 +1,17 @@
 """Play a recording again with real input, and verify the window after each step.
 
 A step that looks wrong is reported and the run goes on; a control that cannot be found stops it.
-Exits with 0 if every step passed, 4 if one failed, and 3 if one could not be checked.
+Exits with 0 if every chosen step passed, 4 if one failed, and 3 if one could not be checked.
 Masked text is read from environment variables, which the error message names.
 """
 
 import argparse
 import logging
-import os
 from pathlib import Path
-from typing import TYPE_CHECKING, get_args
 
-from uicaliper.cli import check_options, exit_codes, options
+from uicaliper.cli import check_options, exit_codes, options, replay_options
 from uicaliper.cli.check_output import show
-from uicaliper.cli.record_options import add_launch, launch_or_find
-from uicaliper.cli.signals import stop_requests
-from uicaliper.model.errors import UicaliperError
-from uicaliper.model.findings import DEFAULT_TOLERANCE_PX, Mode
-from uicaliper.model.settings import STEP_TIMEOUT_S
-
-if TYPE_CHECKING:
-    from uicaliper.replay.step_loop import PlayedStep
+from uicaliper.model.errors import BadInput
 
 log = logging.getLogger(__name__)
 
@@ -31,34 +22,30 @@ _RECORDING_SUFFIXES = (".ndjson", ".json", ".png", ".jpg")
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.epilog = """examples:
   uicaliper replay tests/new-customer --launch ./customers --html replay.html
+  uicaliper replay tests/new-customer --title Customers --until 4
+  uicaliper replay tests/new-customer --launch ./customers --update 3,5-7
   UICALIPER_SECRET_PASSWORD=... uicaliper replay tests/sign-in --title "Sign in" --junit replay.xml"""
-    parser.add_argument("folder", metavar="DIR", help="a folder that `uicaliper session` wrote")
-    options.add_target(parser)
-    add_launch(parser)
-    checks = parser.add_argument_group("checks")
-    checks.add_argument(
-        "--mode",
-        choices=get_args(Mode),
-        help="migration (default): small moves pass; refactor: no pixel may differ",
+    replay_options.add_recording(parser).required = False  # a bare --update before it takes it
+    steps = parser.add_argument_group("steps")
+    steps.add_argument(
+        "--from",
+        dest="first",
+        type=options.whole_number(1),
+        metavar="N",
+        help="start with step N, in an app that is as the step before left it",
     )
-    checks.add_argument(
-        "--tolerance",
-        type=options.whole_number(0),
-        metavar="PX",
-        help=f"for migration (default {DEFAULT_TOLERANCE_PX})",
+    steps.add_argument(
+        "--until", type=options.whole_number(1), metavar="N", help="stop after step N, and leave the app so"
     )
+    steps.add_argument("--fail-fast", action="store_true", help="stop after the first step that fails")
+    checks = replay_options.add_checks(parser)
     checks.add_argument(
-        "--config", metavar="FILE", help="ignored regions and waivers (default: the nearest uicaliper.toml)"
-    )
-    checks.add_argument(
-        "--timeout",
-        type=float,
-        default=STEP_TIMEOUT_S,
-        metavar="SECONDS",
-        help="for each control and each result (default %(default)g)",
-    )
-    checks.add_argument(
-        "--update", action="store_true", help="accept the new look of every step that differs"
+        "--update",
+        nargs="?",
+        const=True,
+        default=False,
+        metavar="STEPS",
+        help="accept the new look of every step that differs, or only of these, such as 3,5-7",
     )
     output = parser.add_argument_group("output")
     output.add_argument("--json", action="store_true", help="print each step's verify object, with its seq")
@@ -68,39 +55,37 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from uicaliper.replay.plan import plan_replay
-    from uicaliper.replay.play_recording import play
-    from uicaliper.replay.reports import accept, step_json, step_text, summary_text, write_reports
-    from uicaliper.replay.results import Replay
-    from uicaliper.verify.check import load_config, overridden
+    from uicaliper.replay.play_recording import Run
+    from uicaliper.replay.reports import opening_lines, step_json, step_text, summary_text, write_reports
+    from uicaliper.replay.step_range import StepRange
 
-    plan = plan_replay(args.folder)
-    config = overridden(load_config(args.config), mode=args.mode, tolerance_px=args.tolerance)
-    recorded = (path for path in Path(args.folder).rglob("*") if path.suffix.lower() in _RECORDING_SUFFIXES)
+    folder, update = _folder_and_update(args)
+    config = replay_options.config_from(args)
+    replay = Run(folder, config, StepRange(args.first, args.until), fails_fast=args.fail_fast, update=update)
+    recorded = (path for path in Path(folder).rglob("*") if path.suffix.lower() in _RECORDING_SUFFIXES)
     check_options.protect_inputs(args, recorded)
-    for name in plan.secrets:
-        del os.environ[name]  # or a launched app would inherit it
-    played: list[PlayedStep] = []
-    trouble = None
-    with stop_requests() as stop:
-        target = launch_or_find(args, stop, one_process=True)
-        try:
-            for step in play(plan, target, config, timeout_s=args.timeout, stop=stop):
-                show(
-                    step_json(step.result)
-                    if args.json
-                    else step_text(step.result, played[-1].result if played else None)
-                )
-                played.append(step)
-        except UicaliperError as error:
-            trouble = error
-    outcome = Replay(steps=tuple(step.result for step in played), unplayed=len(plan.steps) - len(played))
-    write_reports(plan, played, trouble, junit=args.junit, html=args.html)
-    if trouble:
-        stopped_at = plan.steps[min(len(played), len(plan.steps) - 1)].line.step
-        raise type(trouble)(f"Stopped at step {stopped_at.seq}. {trouble}") from trouble
-    if args.update:
-        return exit_codes.for_verdict(accept(plan, played))
-    if not args.json:
-        show(summary_text(outcome))
-    return exit_codes.for_verdict(outcome.verdict)
+    previous = None
+    try:
+        with replay_options.playing(args, replay) as steps:
+            for line in opening_lines(replay):
+                log.warning("%s", line) if args.json else show(line)
+            for step in steps:
+                show(step_json(step.result, replay) if args.json else step_text(step.result, previous))
+                previous = step.result
+    finally:
+        if replay.played or replay.trouble:
+            write_reports(replay, junit=args.junit, html=args.html)
+    if not (args.json or update):
+        show(summary_text(replay))
+    return exit_codes.for_verdict(replay.finish().verdict)
+
+
+def _folder_and_update(args: argparse.Namespace) -> tuple[str, bool | list[int]]:
+    """argparse gives a bare --update the word that follows it, even if that is the folder."""
+    from uicaliper.replay.step_range import parse_steps
+
+    if args.folder is not None:
+        return args.folder, parse_steps(args.update) if isinstance(args.update, str) else args.update
+    if isinstance(args.update, str):
+        return args.update, True
+    raise BadInput("the following arguments are required: DIR. See `uicaliper replay --help`.")

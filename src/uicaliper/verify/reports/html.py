@@ -2,7 +2,7 @@
 
 import base64
 import io
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -66,6 +66,8 @@ def write_html(
     in_order: bool = False,
     sides: tuple[str, str] = ("Before", "After"),
     noun: str = "screen",
+    facts: Mapping[str, str] | None = None,
+    remarks: Sequence[str] = (),
 ) -> None:
     """A screen that passed with equal pixels is only listed, unless `all_pictures`. `sides` are the captions."""
     summary = summary or summarise([screen.result for screen in screens])
@@ -81,7 +83,8 @@ def write_html(
             summary=summary,
             noun=noun,
             tally=tally(summary, noun),
-            warnings=unused_waiver_lines(summary),
+            facts=facts or ({"Before": summary.before, "After": summary.after} if summary.before else {}),
+            warnings=[*remarks, *unused_waiver_lines(summary)],
             shown=shown,
             listed=listed,
             sides=sides,

@@ -1,8 +1,10 @@
 """Results as JUnit XML, which CI servers show as tests."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
 from pathlib import Path
+from typing import NamedTuple
 from xml.etree import ElementTree
 
 from uicaliper.files.whole_file import write_whole
@@ -13,21 +15,49 @@ from uicaliper.verify.reports.text import check_text
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
+class Timing(NamedTuple):
+    began: datetime
+    duration_s: float
+    tests_s: Mapping[str, float]
+    """By the result's name."""
+
+
 def write_junit(
-    path: Path, results: Sequence[Comparison], *, suite: str = "uicaliper", remarks: Sequence[str] = ()
+    path: Path,
+    results: Sequence[Comparison],
+    *,
+    suite: str = "uicaliper",
+    group: str | None = None,
+    remarks: Sequence[str] = (),
+    skipped: Mapping[str, str] | None = None,
+    timing: Timing | None = None,
 ) -> None:
-    """One test a result. An inconclusive one is an error, never a skip, which CI would count as green."""
-    verdicts = [result.verdict for result in results]
+    """One test a result. An inconclusive one is an error, never a skip, which CI would count as green.
+
+    `skipped` says why, by name, for those that the user chose not to run. CI servers follow a test from run to
+    run by its name and its `group`, which is the suite's name unless it is given.
+    """
+    skipped = skipped or {}
+    verdicts = [result.verdict for result in results if result.name not in skipped]
     counts = {
-        "tests": str(len(verdicts)),
+        "tests": str(len(results)),
         "failures": str(verdicts.count("fail")),
         "errors": str(verdicts.count("inconclusive")),
     }
     root = ElementTree.Element("testsuites", counts)
-    cases = ElementTree.SubElement(root, "testsuite", {"name": suite, **counts, "skipped": "0"})
+    cases = ElementTree.SubElement(root, "testsuite", {"name": suite, **counts, "skipped": str(len(skipped))})
+    if timing:
+        cases.set("time", f"{timing.duration_s:.3f}")
+        cases.set(
+            "timestamp", f"{timing.began.astimezone(UTC):%Y-%m-%dT%H:%M:%S}"
+        )  # the schema allows no zone
     for result in results:
-        case = ElementTree.SubElement(cases, "testcase", name=result.name, classname=suite)
-        if not result.passed:
+        case = ElementTree.SubElement(cases, "testcase", name=result.name, classname=group or suite)
+        if timing:
+            case.set("time", f"{timing.tests_s.get(result.name, 0):.3f}")
+        if result.name in skipped:
+            ElementTree.SubElement(case, "skipped", message=skipped[result.name])
+        elif not result.passed:
             reasons = [*(finding.message for finding in result.findings), *result.notes[::-1], result.verdict]
             kind = result.findings[0].axis if result.findings else result.verdict
             tag = "failure" if result.verdict == "fail" else "error"
