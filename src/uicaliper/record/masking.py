@@ -26,7 +26,7 @@ from uicaliper.model.events import KeyEvent
 from uicaliper.model.inputs import Input, KeyInput, MouseInput, WindowInput
 from uicaliper.model.keys import MODIFIER_KEYS, VK_IME, key_name
 from uicaliper.model.ports import Tree
-from uicaliper.record.presses import CASE_KEYS, Press, is_press, press_of, reveals_text
+from uicaliper.record.presses import CASE_KEYS, Press, is_press, is_unlocked_digit, press_of, reveals_text
 from uicaliper.record.repeats import MaskedTyping, PossibleTexts
 from uicaliper.record.screen_watcher import ScreenWatcher
 from uicaliper.record.secret_keys import KeyClassifier
@@ -67,6 +67,10 @@ class Masker:
         action: Literal["down", "up"] = "down" if key.down else "up"
         if key.down:
             secret = reveals_text(key) and self._is_secret(key)
+            # A PIN that is tried with Num Lock off types nothing, but its keys would spell it.
+            secret |= (
+                is_unlocked_digit(key) and self._watcher is not None and self._watcher.is_in_password_field
+            )
             if secret:
                 self._masked_down.add(identity)
         else:  # a release names the key just as its press does
@@ -159,6 +163,11 @@ class FocusWatcher:
                 self._for_writer.append((event, press))
             self._for_classifier.append(press)
             self._tree.wake()
+
+    @property
+    def is_in_password_field(self) -> bool:
+        with self._decided:
+            return self._classifier.is_in_password_field
 
     def is_secret(self, key: KeyInput) -> bool:
         """On the writer's thread, in order. Waits for the decision. A key that was never noted is secret."""

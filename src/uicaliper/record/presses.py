@@ -75,6 +75,11 @@ def reveals_text(key: KeyInput) -> bool:
     return bool(key.char) or key.dead or key.vk in CASE_KEYS or (key.vk in _TYPING_KEYS and not is_shortcut)
 
 
+def is_unlocked_digit(key: KeyInput) -> bool:
+    """Whether it is a key of the keypad that would have typed with Num Lock on, such as End for 1."""
+    return key.keypad and not reveals_text(key) and not key.modifiers and key.vk != KEY_CODES["Enter"]
+
+
 def is_press(event: Input) -> TypeGuard[KeyInput | MouseInput]:
     if isinstance(event, MouseInput):
         return event.action.endswith("Down") and event.delta is None  # `WheelDown` is no press

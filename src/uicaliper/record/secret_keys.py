@@ -111,6 +111,12 @@ class KeyClassifier:
         """Whether it needs another answer from the app soon."""
         return bool(self._presses) or len(self._visits) > 1 or any(visit.gained for visit in self._visits)
 
+    @property
+    def is_in_password_field(self) -> bool:
+        """As of the app's last answer."""
+        node = self._visits[-1].node if self._visits else None
+        return node is not None and _hides_text(node)
+
     def add(self, press: Press) -> None:
         self._presses.append(press)
 

@@ -75,6 +75,20 @@ def test_a_pin_from_the_keypad_is_masked(desk):
     assert [set(line) for line in digit] == [{"ts", "type", "action", "masked"}] * 2
 
 
+def test_the_keypad_s_arrows_are_masked_in_a_password_field_alone_since_they_may_spell_a_pin(desk):
+    form = desk.open_form()
+    with recording(form) as lines, closing(open_injector(window_of(form))) as injector:
+        for field, key, count in (("name", "Home", 1), ("password", "End", 3)):
+            form.click(field)
+            injector.type("a")
+            # Its line is written once the recorder knows the field.
+            wait_until(lambda count=count: len(having(lines, action="down")) == count, "the letter")
+            injector.press(KEY_CODES[key], (), keypad=True)
+            wait_until(lambda count=count: len(having(lines, action="down")) > count, "the key")
+
+    assert [line.get("key") for line in having(lines, action="down")][1:] == ["Home", None, None]
+
+
 def test_a_drag_takes_its_path_and_changes_its_modifiers_on_the_way(desk):
     swatch = desk.open_swatch()
     x, y = swatch.centre

@@ -52,6 +52,15 @@ def test_a_menu_that_was_open_before_we_came_is_the_target_s_only_if_it_has_the_
             injector.type("b")
 
 
+def test_the_target_s_grab_of_the_pointer_does_not_vouch_for_an_older_one_of_the_keyboard(desk):
+    other, target = desk.open_swatch(title="Other"), desk.open_swatch(box=(100, 100, 200, 200))
+    other.order("grab")
+    with closing(open_injector(window_of(target))) as injector:
+        target.order("grab pointer")
+        with pytest.raises(uicaliper.InputRefused, match="taken the keyboard"):
+            injector.type("b")
+
+
 def test_no_click_is_sent_while_another_app_s_pop_up_has_the_pointer(desk):
     other, target = desk.open_swatch(title="Other"), desk.open_swatch(box=(100, 100, 200, 200))
     other.order("grab pointer")

@@ -56,12 +56,13 @@ class Grabs:
         """True also if that cannot be ruled out."""
         if not self._is_grabbed("keyboard"):
             return False
-        if "keyboard" not in self._holders:
-            # The grab is older than we are. A pop-up takes the pointer too, and that can be traced.
-            if (holder := self._pointer_holder()) is None:
+        if (holder := self._holders.get("keyboard")) is None:
+            # The grab is older than we are. A pop-up takes the pointer along with it, and that can be traced.
+            if "pointer" in self._holders or (holder := self._pointer_holder()) is None:
                 return True
-            self._holders["keyboard"] = holder
-        return not self._stack.is_same_app(self._holders["keyboard"])
+            if self._stream:  # which tells when it changes hands
+                self._holders["keyboard"] = holder
+        return not self._stack.is_same_app(holder)
 
     def another_app_has_pointer(self) -> bool:
         """False if that is not known: a window manager has the pointer for a moment at each click."""
