@@ -8,7 +8,7 @@ import os
 import select
 import sys
 
-from Xlib import X, Xutil, display
+from Xlib import X, Xatom, Xutil, display
 
 
 def order_of(connection, window, line):
@@ -17,6 +17,12 @@ def order_of(connection, window, line):
     def xi_grab(device):
         connection.xinput_query_version()
         window.xinput_grab_device(device, now, *modes, False, 0)
+
+    def show_drag_icon():
+        icon = connection.screen().root.create_window(20, 0, 9, 9, 0, 0, override_redirect=True)
+        kind, dnd = map(connection.get_atom, ("_NET_WM_WINDOW_TYPE", "_NET_WM_WINDOW_TYPE_DND"))
+        icon.change_property(kind, Xatom.ATOM, 32, [dnd])
+        icon.map()
 
     def ungrab():
         connection.xinput_query_version()
@@ -31,6 +37,7 @@ def order_of(connection, window, line):
         "xi 2": lambda: xi_grab(2),  # the pointer, as GTK and Qt grab it
         "xi 3": lambda: xi_grab(3),  # the keyboard
         "ungrab": ungrab,
+        "drag icon": show_drag_icon,
         "ungrab pointer": lambda: connection.ungrab_pointer(now),
         "pop-up": lambda: (
             connection.screen().root.create_window(0, 0, 9, 9, 0, 0, override_redirect=True).map()

@@ -61,6 +61,14 @@ def test_the_target_s_grab_of_the_pointer_does_not_vouch_for_an_older_one_of_the
             injector.type("b")
 
 
+def test_the_picture_of_what_is_dragged_is_no_pop_up_to_let_go_on(desk):
+    target = desk.open_swatch()
+    target.order("pop-up")
+    target.order("drag icon")
+    with closing(open_injector(window_of(target))) as injector:
+        assert [bool(injector.pop_up_at(x, 4)) for x in (4, 24)] == [True, False]
+
+
 def test_no_click_is_sent_while_another_app_s_pop_up_has_the_pointer(desk):
     other, target = desk.open_swatch(title="Other"), desk.open_swatch(box=(100, 100, 200, 200))
     other.order("grab pointer")

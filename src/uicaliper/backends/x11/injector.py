@@ -16,7 +16,7 @@ from uicaliper.backends.x11.connection import Connection, lost_display_as_error
 from uicaliper.backends.x11.grabs import Grabs
 from uicaliper.backends.x11.key_finder import KeyFinder, button_for
 from uicaliper.backends.x11.stack import Toplevel, WindowStack
-from uicaliper.backends.x11.windows import describe, gone, rect_of
+from uicaliper.backends.x11.windows import describe, gone, has_type, rect_of
 from uicaliper.model.actions import Button, Direction
 from uicaliper.model.errors import Unavailable
 from uicaliper.model.geometry import Rect
@@ -110,7 +110,13 @@ class X11Injector:
     def pop_up_at(self, x: int, y: int) -> Rect | None:
         self._catch_up()
         top = self._stack.at(x, y)
-        return top.frame if top and top.ours and top is not self._stack.target else None
+        if not (top and top.ours) or top is self._stack.target:
+            return None
+        # The picture of what is being dragged is a window too, but the drop goes to whatever lies under it.
+        with contextlib.suppress(error.XError):
+            if self._stack.takes_input_at(top, x, y) and not has_type(self._connection, top.client, "DND"):
+                return top.frame
+        return None
 
     def child_at(self, x: int, y: int) -> Rect | None:
         return None

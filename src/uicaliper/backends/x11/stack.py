@@ -105,7 +105,7 @@ class WindowStack:
     def at(self, x: int, y: int) -> Toplevel | None:
         """The window that takes a click here."""
         for top in reversed(self._tops):
-            if top.mapped and top.rect.contains(x, y) and (top.ours or self._takes_input_at(top, x, y)):
+            if top.mapped and top.rect.contains(x, y) and (top.ours or self.takes_input_at(top, x, y)):
                 return top
         return None
 
@@ -200,7 +200,7 @@ class WindowStack:
             return False
         return not has_type(connection, client, *_HELPER_TYPES)
 
-    def _takes_input_at(self, top: Toplevel, x: int, y: int) -> bool:
+    def takes_input_at(self, top: Toplevel, x: int, y: int) -> bool:
         """False where clicks pass through it: overlays, and the shadows of other windows."""
         if not self._connection.display.has_extension("SHAPE"):
             return True
