@@ -2,6 +2,7 @@
 
 import io
 import logging
+import re
 from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -37,6 +38,7 @@ _MOST_AREA = 1 / 3  # of the window: if more varies, a pass would say little
 _MOST_CONTENT = 0.5  # of the window's edges, since a window of text is mostly blank
 _EDGES = 50, 100  # the thresholds of Canny's detector, at which text and borders count and gradients do not
 _PICTURES = ("Image", "ProgressBar")  # controls that vary as a whole
+_NO_WORDS = "The pixels"
 _CARET_PX = 2  # an upright bar this thin is left to replay, which knows carets
 _NEAR_PX = 2  # a finding's box may end this far short of its pixels
 
@@ -49,6 +51,11 @@ class Varied(NamedTuple):
     told: Sequence[str] = ()
     refusals: Sequence[str] = ()
     """What differed and is no mere variation."""
+
+    @property
+    def has_pictures(self) -> bool:
+        """Whether something other than words varied."""
+        return any(line.startswith(_NO_WORDS) for line in self.told)
 
 
 def what_varied(played: PlayedStep, secrets: Collection[str]) -> Varied:
@@ -65,10 +72,10 @@ def what_varied(played: PlayedStep, secrets: Collection[str]) -> Varied:
     words = _varied_words(played, snapshot, findings, spots, secrets)
     found = Varying(planned.varying.regions, [*planned.varying.words, *(varied.words for varied in words)])
     told = [
-        f"{quoted(v.words.text)}, now {quoted(v.now)}, in the text of a {v.control.control_type}"
-        for v in words
+        f"{quoted(v.words.text)}, now {quoted(v.now)}, in the tree ({v.control.control_type})" for v in words
     ]
-    explained = [_in_picture(varied.words.control, snapshot) for varied in words]
+    # A window's title is a small part of it.
+    explained = [_in_picture(v.words.control, snapshot) for v in words if not v.control.children]
     refusals: list[str] = []
     if played.recorded and (spots or explained):
         found, more, refusals, boxed = _with_regions(
@@ -78,7 +85,7 @@ def what_varied(played: PlayedStep, secrets: Collection[str]) -> Varied:
 
     def is_explained(finding: Finding) -> bool:
         if finding not in placed:  # it is about the app, or about a control that is not there under its name
-            return any(varied.words.text in finding.message for varied in words)
+            return any(_quotes(finding, varied) for varied in words)
         return all(
             any(map(boxes.grown(old.union(new), _NEAR_PX).intersection, explained))
             for old, new in places(finding)
@@ -103,10 +110,14 @@ def _varied_words(
         varied
         for varied in varied_words(recorded, live)
         if any(map(_in_picture(varied.words.control, snapshot).intersection, spots))
-        or any(varied.words.text in finding.message for finding in findings)
+        or any(_quotes(finding, varied) for finding in findings)
         if "*" not in varied.words.text + varied.now  # the mask
         and not any(secret in varied.words.text or secret in varied.now for secret in secrets)
     ]
+
+
+def _quotes(finding: Finding, varied: VariedWords) -> bool:
+    return re.search(rf"(?<!\w){re.escape(varied.words.text)}(?!\w)", finding.message) is not None
 
 
 def _in_picture(place: Rect, snapshot: StepSnapshot) -> Rect:
@@ -155,7 +166,7 @@ def _with_regions(
             refusals.append(f"Text at {_place(area)} came, went, moved or changed its look")
         elif not any(boxes.encloses(other, area) for other in regions):
             regions.append(region)
-            told.append(f"The pixels at {_place(region)}")
+            told.append(f"{_NO_WORDS} at {_place(region)}")
     left_out, edges = boxes.covered(regions, old.shape), cv2.Canny(old, *_EDGES) > 0
     if left_out.mean() > _MOST_AREA or (edges & left_out).sum() > _MOST_CONTENT * edges.sum():
         refusals.append("Most of what the window shows differs")
@@ -189,6 +200,8 @@ def store(plan: Plan, steps: Sequence[tuple[PlayedStep, Varied]]) -> Path:
 
 def keep_through_update(plan: Plan, accepted: Sequence[PlayedStep]) -> None:
     """What varied in a step's old picture and tree varies in the accepted ones too, wherever it is in those."""
+    from uicaliper.ocr.read import read_lines
+
     calibration, lost = Calibration(plan), []
     steps = [step for step in accepted if step.planned.varying.regions or step.planned.varying.words]
     for step in steps:
@@ -196,7 +209,9 @@ def keep_through_update(plan: Plan, accepted: Sequence[PlayedStep]) -> None:
         assert snapshot is not None
         new, recorded, varying = _pixels(snapshot), planned.line.tree_after, planned.varying
         old = planned.after[0].pixels() if planned.after else new
-        regions = [carried_region(region, old, new) for region in varying.regions]
+        findings = (*step.result.comparison.findings, *step.inherited)
+        changes = [box for finding in findings for both in places(finding) for box in both]
+        regions = [carried_region(region, old, new, changes, read_lines) for region in varying.regions]
         words = (
             list(carried_words(varying.words, recorded, snapshot.tree)) if recorded and snapshot.tree else []
         )

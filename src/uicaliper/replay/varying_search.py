@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from uicaliper.model import boxes
-from uicaliper.model.geometry import Rect
+from uicaliper.model.geometry import Rect, overlap
 from uicaliper.model.node import Node
 from uicaliper.model.pixels import Pixels
 from uicaliper.model.text_lines import TextLine
@@ -21,11 +21,13 @@ ReadLines = Callable[[Pixels, Rect], Sequence[TextLine]]
 
 _INK_LEVELS = 24  # from the background: less is a gradient or a tint
 _ROOM = 1.6  # heights of the ink, which is two more digits
+_LONG_ROOM = 0.4  # of a long word's width, since its letters may all be wider ones next time
 _DESCENT = 0.4  # heights of the ink: how far other letters may reach above and below digits
 _FRINGE_PX = 3  # a wide digit reaches this far past a 1
 _SPACE = 0.4  # heights of the ink: a narrower gap lies within a word
 _ONE_LINE_PX = 48  # a taller thing is a picture, and is not taken for a word that could not be read
 _CONTEXT = 5  # heights of a region: this much beside it tells where it went
+_SAME_REGION = 0.5  # two regions that overlap this much are around one word
 _JOIN_PX = 3, 9  # differing pixels this close, down and across, are of one thing
 
 
@@ -42,6 +44,8 @@ class VariedText(NamedTuple):
     region: Rect
     was: str
     now: str
+    region_now: Rect
+    """The same in the new picture."""
 
 
 class _Piece(NamedTuple):
@@ -118,14 +122,15 @@ def varied_texts(
         taken: set[_Piece] = set()
         for first, end, live_first, live_end in _replaced(*_as_compared(a, b, old, new)):
             these, those = a[first:end], b[live_first:live_end]
-            word = boxes.joint(piece.box for piece in these)
+            word, other = (
+                replace(boxes.joint(piece.box for piece in side), y=height.y, h=height.h)
+                for side in (these, those)
+            )
             if any(map(word.intersection, areas)):
                 taken.update(these, those)
-                wider = max(boxes.joint(piece.box for piece in those).w - word.w, 0)
-                region = with_room(old, replace(word, y=height.y, h=height.h), wider)
-                varied.append(
-                    VariedText(region, *(" ".join(p.text for p in side) for side in (these, those)))
-                )
+                texts = [" ".join(piece.text for piece in side) for side in (these, those)]
+                region = with_room(old, word, max(other.w - word.w, 0))
+                varied.append(VariedText(region, texts[0], texts[1], with_room(new, other)))
         others += [piece.box for piece in a + b if piece not in taken and piece.text[0].isalnum()]
     return varied, others
 
@@ -181,14 +186,14 @@ def _run_of(flags: NDArray[np.bool_]) -> int:
 
 def with_room(pixels: Pixels, word: Rect, wider: int = 0) -> Rect:
     """Grown over blank background only, and not up to the next word. It has been seen to be `wider` by so much."""
-    ink = _ink_around(pixels, word)
+    ink, most = _ink_around(pixels, word), wider + round(max(_ROOM * word.h, _LONG_ROOM * word.w))
 
     def room(outwards: NDArray[np.bool_], *, is_across: bool) -> int:
         fringe = min(_run_of(outwards), _FRINGE_PX)  # the reader's box ends short of a letter's faint edge
         blank = _run_of(~outwards[fringe:])
         if not is_across:
             return fringe + min(round(_DESCENT * word.h), blank) if blank else 0
-        return fringe + max(min(_FRINGE_PX, blank // 2), min(wider + round(_ROOM * word.h), blank - word.h))
+        return fringe + max(min(_FRINGE_PX, blank // 2), min(most, blank - word.h))
 
     columns = np.asarray(ink[word.y : word.bottom].any(axis=0))
     rows = np.asarray(ink[:, word.x : word.right].any(axis=1))
@@ -223,8 +228,33 @@ def carried_words(varying: Sequence[VaryingWords], recorded: Node, live: Node) -
                 yield replace(words, control=place_of(new, live), at=start, text=text[start:end])
 
 
-def carried_region(region: Rect, old: Pixels, new: Pixels) -> Rect | None:
-    """Its place in a new picture, by what stands beside it and above it. None if that cannot be told."""
+def carried_region(
+    region: Rect, old: Pixels, new: Pixels, changes: Sequence[Rect], read: ReadLines
+) -> Rect | None:
+    """Its place in a new picture, which differs by these `changes`. None if that cannot be told."""
+    is_undisturbed = old.shape == new.shape and not any(
+        map(boxes.grown(region, region.h).intersection, changes)
+    )
+    if (place := region if is_undisturbed else _found_again(region, old, new)) is None:
+        return None
+    # The new word may be wider or narrower, and the line laid out around that.
+    dy, width = place.y - region.y, min(old.shape[1], new.shape[1])
+    top = max(region.y - region.h, -dy, 0)
+    bottom = min(region.bottom + region.h, old.shape[0], new.shape[0] - dy)
+    bands = (
+        np.ascontiguousarray(pixels[top + by : bottom + by, :width]) for pixels, by in ((old, 0), (new, dy))
+    )
+    in_band = region.moved(0, -top)
+    texts, _ = varied_texts(next(bands), next(bands), [in_band, place.moved(0, -top - dy)], read)
+    for text in texts:
+        fitted = text.region_now.moved(0, top + dy)
+        if overlap(text.region, in_band) >= _SAME_REGION and fitted.intersection(place):
+            return fitted
+    return place
+
+
+def _found_again(region: Rect, old: Pixels, new: Pixels) -> Rect | None:
+    """By what stands beside, above and below it."""
     reach = _CONTEXT * min(region.h, _ONE_LINE_PX)
     sides = (
         Rect(region.x - reach, region.y, reach, region.h),

@@ -6,6 +6,7 @@ import uicaliper
 from tests.backends.recording import window_of
 from tests.support.commands import having, parse_lines, run
 from tests.support.waiting import wait_until
+from uicaliper.desktop.environment import read_environment
 
 
 def test_a_window_is_listed_with_its_title_process_and_frame(desk):
@@ -75,3 +76,10 @@ def test_of_several_matches_the_front_one_is_used_and_the_others_are_named(desk,
     assert parse_lines(done.stdout)[0]["rect"]["w"] >= 400
     assert done.stderr.startswith("Warning: ")
     assert f"0x{behind.hwnd:08X}" in done.stderr
+
+
+def test_two_runs_of_an_app_have_one_environment(desk):
+    one, other = (read_environment(window_of(desk.open_swatch())) for _ in range(2))
+
+    assert one == other
+    assert {"scale", "window manager", "default font", "font smoothing"} <= one.keys()

@@ -60,7 +60,7 @@ def run(args: argparse.Namespace) -> int:
         return exit_codes.for_verdict("inconclusive")
     if not varying:
         show("Nothing varied that replay does not allow already, so nothing was stored.")
-    elif replay.environment_changes:
+    elif replay.environment_changes and any(varied.has_pictures for _, varied in varying):  # such as icons
         log.error(
             "Nothing was stored, since the desktop may be the cause. Calibrate on one like the recording's."
         )
