@@ -8,6 +8,7 @@ from uicaliper.desktop.tree.cells import focus_path
 from uicaliper.desktop.tree.controls import TEXT_FIELDS
 from uicaliper.desktop.tree.secrets import holds_secret
 from uicaliper.model.node import Node
+from uicaliper.model.ports import InputRefused
 from uicaliper.model.steps import Step, StepInput, StepTarget, TreeDiff
 from uicaliper.replay.engine import Engine
 from uicaliper.replay.plan_script import ScriptLine
@@ -27,6 +28,7 @@ from uicaliper.replay.target_in_tree import (
     why_unreachable,
 )
 from uicaliper.replay.target_point import has_keys, point_on, steady_point
+from uicaliper.replay.target_restyled import RestyledTarget, looks_otherwise
 
 _SUBMENU_S = 0.7  # for a submenu to open under a resting pointer
 _SHORT_WAIT_S = 1.0  # for what may never come: a spot that looks as recorded, or the focus
@@ -57,10 +59,13 @@ class RecordedTarget:
         self._check = TargetCheck(
             engine, line.step, self._recorded, self._offset, self._shots, line.tree_before
         )
+        self._is_restyled = False
         self.found_by: FoundBy = "position"
         """How `point` found it."""
 
     def point(self) -> Point:
+        if point := self._in_another_look():
+            return point
         found, self._state = self._locate(self._state)
         self.found_by, target = found.by, self._line.step.target
         if found.by == "text":
@@ -77,11 +82,42 @@ class RecordedTarget:
         x, y = given.end_sx or 0, given.end_sy or 0
         if line.step.noise == "window_resize":
             return start[0] + x - (given.start_sx or 0), start[1] + y - (given.start_sy or 0)
-        x, y = self._check.drag_end(self._state, start, (x, y), line.tree_after)
+        restyled = self._restyled(self._state, (x, y)) if self._is_restyled else None
+        x, y = restyled or self._check.drag_end(self._state, start, (x, y), line.tree_after)
         # Letting go over another window would drop something into it.
         end = min(max(x, shown.x), shown.right - 1), min(max(y, shown.y), shown.bottom - 1)
         self._engine.send(lambda injector: injector.check_point(*end))
         return end
+
+    def _in_another_look(self) -> Point | None:
+        """For what the tree does not name, if the window may have another font or theme, and seems to."""
+        line, state, target = self._line, self._state, self._line.step.target
+        if (
+            not (line.any_look and self._shots())
+            or (has_identity(target) and state.tree)
+            or self._by_label(state)
+        ):
+            return None
+        if not looks_otherwise(self._shots()[0][0], state.frame.rgb):
+            return None
+        self._state = state = self._retrace(lambda now: self._restyled(now, self._recorded), state)
+        if not (point := self._restyled(state, self._recorded)):
+            return None
+        if not (target and (target.text or target.rect)):  # it may be one icon of several
+            self._check.check_unnamed(state, point, by_picture=True)
+        self._is_restyled, self.found_by = True, "text" if target and target.text else "position"
+        return point
+
+    def _restyled(self, state: WindowState, recorded: Point) -> Point | None:
+        own = self._line.step.target if recorded == self._recorded else None
+        target = RestyledTarget(own, self._shots()[0], self._line.tree_before)
+        if not (point := target.point(state, recorded)):
+            return None
+        try:
+            pop_up = self._engine.windows_at(point)[0]
+        except InputRefused:
+            return point  # the click itself waits for another app's window, and then says which it is
+        return target.point(state, recorded, pop_up) if pop_up else point
 
     def _steady(self, found: _Found) -> Point:
         """For what was found by a text. One that was read is in sight, but a control of the tree may be covered."""

@@ -1,6 +1,5 @@
 """Find where two pictures differ only because each shows its own clock's time."""
 
-import functools
 import re
 from collections.abc import Iterator, Sequence
 
@@ -11,6 +10,7 @@ from uicaliper.model.geometry import Rect
 from uicaliper.model.pixels import Pixels
 from uicaliper.model.text_lines import TextLine, Word
 from uicaliper.replay.text_clocks import Clocks, SameTime
+from uicaliper.replay.text_reading import lines_across
 from uicaliper.steps.reports.changed_areas import changed_areas
 
 _LEAST_CHANGE = 24  # levels: a new glyph differs by more, and a fade or a hover tint by less
@@ -20,8 +20,6 @@ _FRINGE_PX = 2  # smoothing reaches this far past the ink
 _SAME_EDGE_PX = 3  # two texts that end this close together may have been clipped by one border
 _SAME_INK = 0.95  # the cosine between two inks, taken from their backgrounds; black and dark red are below
 _SLACK_PX = 3  # a control is as wide as its letters' cells, which is a little more or less than their ink
-_BANDS_REMEMBERED = 64
-_BAND_MARGIN_PX = 32  # the reader looks this far above and below a line
 # Between digits, these letters are digits. A space before the hour may have been missed.
 _AS_DIGIT = re.compile(r"(?<=[\d:/])[OoIl|](?![^\W\d])|(?<![^\W\d])[OoIl](?=[\d:/])")
 _DIGITS = str.maketrans("OoIl|", "00111")
@@ -89,10 +87,10 @@ def _read_times(
     old: Pixels, new: Pixels, area: Rect, clocks: Clocks, *, flattened: bool = False
 ) -> Iterator[SameTime]:
     """The recorded picture is read first, and once. Only if it shows the clock is the live one read."""
-    for was in _wholes(_lines(old, area, flattened)):
+    for was in _wholes(lines_across(old, area, flattened=flattened)):
         if not (was.box.intersection(area) and clocks.was_the_clocks(as_time(was.text))):
             continue
-        for now in _wholes(_lines(new, area, flattened)):
+        for now in _wholes(lines_across(new, area, flattened=flattened)):
             if not (boxes.share_a_row(was.box, now.box) and boxes.gap(was.box, now.box) < 0):
                 continue
             texts = as_time(was.text), as_time(now.text)
@@ -164,8 +162,8 @@ def _pushed(old: Pixels, new: Pixels, line: Rect, growth: int) -> Iterator[Rect]
         if any(_is_moved(old, new, area, shift, line) for shift in shifts - {0}):
             yield area
             continue
-        for was in _lines(old, area, False):
-            for now in _lines(new, area, False):
+        for was in lines_across(old, area):
+            for now in lines_across(new, area):
                 is_pushed = was.box.y == now.box.y and now.box.x - was.box.x in shifts
                 if is_pushed and was.text == now.text and _has_same_ink(old, was.box, new, now.box):
                     yield boxes.grown(was.box.union(now.box), _FRINGE_PX)
@@ -191,26 +189,3 @@ def _has_same_ink(old: Pixels, was: Rect, new: Pixels, now: Rect) -> bool:
     papers = [np.median(crop, axis=0) for crop in crops]
     one, other = ((crop - paper).sum(axis=0) for crop, paper in zip(crops, papers, strict=True))
     return bool(one @ other >= _SAME_INK * np.linalg.norm(one) * np.linalg.norm(other))
-
-
-def _lines(pixels: Pixels, area: Rect, flattened: bool) -> list[TextLine]:
-    """The lines in the area's rows. If `flattened`, each column's own background is taken away first.
-
-    That makes one line again of a text that is partly under a selection.
-    """
-    reach = _FRINGE_PX if flattened else _BAND_MARGIN_PX
-    top = max(area.y - reach, 0)
-    band = pixels[top : area.bottom + reach]
-    if flattened:
-        ink = np.abs(band.astype(np.int16) - band[0]).max(axis=2, keepdims=True).astype(np.uint8)
-        band = np.pad(np.repeat(255 - ink, 3, axis=2), ((area.h,) * 2, (0, 0), (0, 0)), constant_values=255)
-        top -= area.h
-    around = Rect(max(area.x - 2 * area.h, 0), area.y - top, area.w + 4 * area.h, area.h)
-    return [line.moved(0, top) for line in _read(band.shape, band.tobytes(), around)]
-
-
-@functools.lru_cache(_BANDS_REMEMBERED)
-def _read(shape: tuple[int, ...], pixels: bytes, region: Rect) -> list[TextLine]:
-    from uicaliper.ocr.read import read_lines
-
-    return read_lines(np.frombuffer(pixels, np.uint8).reshape(shape), region)
