@@ -40,12 +40,13 @@ class Drawing:
     def button(self, text, x, y):
         return self.box(x, y, 80, 24, GREY).text(text, x + 40, y + 12, anchor="mm")
 
-    def read(self, pixels, region):
-        """`pixels` may be some of the drawing's columns."""
+    def read(self, pixels, region, if_absent=()):
+        """`pixels` may be some of the drawing's columns. Any other piece reads as `if_absent`."""
         width, whole = pixels.shape[1], self.pixels
-        left = next(
-            x for x in range(whole.shape[1] - width + 1) if np.array_equal(whole[:, x : x + width], pixels)
-        )
+        places = range(whole.shape[1] - width + 1)
+        left = next((x for x in places if np.array_equal(whole[:, x : x + width], pixels)), None)
+        if left is None:
+            return if_absent
         moved = (
             TextLine(
                 tuple(Word(word.text, word.box.moved(-left, 0), word.confidence) for word in line.words),

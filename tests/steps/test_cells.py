@@ -45,8 +45,12 @@ def window(*rows, titles=("Item", "Price"), name="Orders"):
 @pytest.mark.parametrize(
     ("root", "place", "target"),
     [
-        (window(["Tea", "4"], ["Rice", "18"]), "row 2, column Price of the Orders table", "DataGrid"),
-        (window(["Tea", "4"], ["Rice", "18"], titles=()), "row 2, column 2 of the Orders table", "DataGrid"),
+        (window(["Tea", "4"], ["Rice", "18"]), '"18" in row 2, column Price of the Orders table', "DataGrid"),
+        (
+            window(["Tea", "4"], ["Rice", "18"], titles=()),
+            '"18" in row 2, column 2 of the Orders table',
+            "DataGrid",
+        ),
         (window(["A1", "B1"], ["A2", "B2"], titles=()), "cell B2 of the Orders table", "DataGrid"),
         (
             window(["Tea", "4"], ["Rice", {"children": [control("Button", "Remove", (210, 122, 60, 16))]}]),

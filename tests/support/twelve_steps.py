@@ -82,8 +82,13 @@ def perform(desk, form, folder, moves=MOVES):
             desk.press(move.what)
 
         def finished(count=count, move=move):
-            shot = len(having(lines_of(folder / "record.ndjson"), timing="after")) >= count
-            return shot and (not move.settled or move.settled(latest_controls(folder)))
+            shots = having(lines_of(folder / "record.ndjson"), timing="after")
+            if len(shots) < count:
+                return False
+            if move.settled:
+                return move.settled(latest_controls(folder))
+            reads = lines_of(folder / "uia-reads.ndjson")
+            return not reads or reads[-1]["startTs"] >= shots[-1]["ts"]
 
         wait_until(finished, f"step {count} ({move.description}) to be recorded")
     return boxes

@@ -10,6 +10,10 @@ import msgspec
 from uicaliper.model.geometry import Rect
 
 GRID_TYPES = frozenset({"DataGrid", "Table"})
+# These may show nothing but an icon, and then only their tooltip says what they do.
+DESCRIBED_TYPES = frozenset(
+    {"Button", "SplitButton", "CheckBox", "RadioButton", "MenuItem", "TabItem", "Slider"}
+)
 # What is drawn in place of a secret.
 DOTS = frozenset("•●◦○∙■▪⬤⚫")
 
@@ -54,6 +58,10 @@ class Node(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, rename
     """Sorted; from `checked`, `collapsed`, `disabled`, `expanded`, `focused`, `mixed`, `modal`,
     `offscreen`, `readonly` and `selected`."""
     is_password: bool = False
+    description: str = ""
+    """The tooltip or description of a control that has no name. Never read from a field, which may repeat its text."""
+    is_window: bool = False
+    """It is a window of its own although its type is not `Window`, as a message box is under AT-SPI."""
     heading_level: int | None = None
     url: str | None = None
     """Where a `Hyperlink` leads, or the address of a web `Document`."""

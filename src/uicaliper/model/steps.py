@@ -15,14 +15,17 @@ AppLogEntry = dict[str, Any]
 StepType = Literal[
     "Click", "DoubleClick", "RightClick", "WheelScroll", "DragAndDrop", "TextInput", "SpecialKey", "Transition"
 ]  # fmt: skip
+WINDOW_MS = 2000  # as in WinFormsTestHarness
 CLICKS = ("Click", "DoubleClick", "RightClick")
-TextKind = Literal["caption", "label", "choice", "tree"]
+TextKind = Literal["caption", "label", "choice", "tree", "shown", "beside"]
 """How a text names what was meant.
 
 caption  it is written on it, or beside its check box or radio button
 label    it stands before or above the field
 choice   the drop-down whose arrow was clicked showed it
 tree     it is no reading: the tree has it beside, inside or around a control that has no name
+shown    the drop-down showed it, or the empty field did as a hint
+beside   it is only the nearest text before the control, and helps a reader to find that
 """
 Noise = Literal[
     "empty_click", "duplicate_click", "accidental_drag", "window_move",
@@ -73,6 +76,8 @@ class StepCell(_Part, frozen=True, kw_only=True):
     """The column's title."""
     name: str = ""
     """Its text or, in a spreadsheet, its address."""
+    text: str = ""
+    """What it showed."""
     rect: Rect | None = None
 
 
@@ -91,7 +96,7 @@ class StepTarget(_Part, frozen=True, kw_only=True):
     cell: StepCell | None = None
     """If the control is a table, the cell that was meant; else the cell that holds the control."""
     fallback_reason: Literal["uia_empty", "uia_not_found"] | None = None
-    """Why there is no control: there was no tree yet, or it has nothing at that point."""
+    """Why there is no control: no tree is known to show the window then, or it has nothing at that point."""
     text: str | None = None
     """What names it where the tree has no name for it. Empty if that was looked for, and there is none."""
     text_kind: TextKind | None = None
@@ -212,8 +217,11 @@ SessionLine = Step | SystemGap | StepsSummary | CopiedLine
 class Correlation(msgspec.Struct, frozen=True, kw_only=True):
     """The options of `correlate`."""
 
-    window_ms: int = 2000
-    """How long after an action a change still counts as its effect, unless another action comes first."""
+    window_ms: int | None = None
+    """How long after an action a change still counts as its effect, unless another action comes first.
+
+    By default that is `WINDOW_MS` or, in a recording whose shots wait for rest, any time.
+    """
     include_noise: bool = False
     noise_threshold: float = 0.7
     explain: bool = False

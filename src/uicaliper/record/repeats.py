@@ -122,6 +122,7 @@ class KnownSecrets:
         return replace(
             node,
             name=name,
+            description=self.out_of_text(node.description),
             value=node.value and self.out_of_text(node.value),
             url=node.url and self.out_of_text(node.url),
             children=tuple(map(self.out_of_tree, node.children)),

@@ -8,11 +8,11 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Literal
 
 from uicaliper.desktop.tree.cells import cell_on, is_table, tables_in
-from uicaliper.desktop.tree.controls import BACKGROUNDS, NodePath, dialog_of, paths
+from uicaliper.desktop.tree.controls import BACKGROUNDS, TEXT_FIELDS, NodePath, dialog_of, paths
 from uicaliper.desktop.tree.labels import labelled
 from uicaliper.model.errors import BadInput
 from uicaliper.model.geometry import Rect
-from uicaliper.model.node import Node
+from uicaliper.model.node import DESCRIBED_TYPES, GRID_TYPES, Node
 from uicaliper.model.steps import StepCell, StepTarget
 from uicaliper.replay.results import Point
 
@@ -24,6 +24,8 @@ _NO_POSITIONS = (
 _CAPTIONS = ("Text", "Image", *BACKGROUNDS)  # a field's label has the field's name, and is not what is meant
 # A cell may have the name of the button in it, and a column's title that of a field elsewhere in the form.
 _CELLS = ("DataItem", "HeaderItem")
+# With a name or an id, these are found by it. A table's text is data, and a button's only describes it.
+_FOUND_DESPITE_TEXT = (*GRID_TYPES, *TEXT_FIELDS, *DESCRIBED_TYPES)
 _WITH_ARROWS = ("Spinner", "ComboBox", "SplitButton")
 _MOST_CANDIDATES = 3  # that a message offers in place of a missing control
 _HIDDEN_PX = 4  # a web page hides an input by shrinking it to this size or less
@@ -36,8 +38,8 @@ _Texts = tuple[str, ...]
 
 def has_identity(target: StepTarget | None) -> bool:
     """Whether it can be found in a tree. A pane's name will not do, being a heading that changes with the data."""
-    if target is None or target.text_rect:  # on a canvas, the text says what was meant
-        return False
+    if target is None or (target.text_rect and target.control_type not in _FOUND_DESPITE_TEXT):
+        return False  # on a canvas or a bar, the text says what was meant
     return bool(target.automation_id or (target.name and target.control_type not in BACKGROUNDS))
 
 

@@ -138,7 +138,7 @@ class RecordedTarget:
         engine, line, target = self._engine, self._line, self._line.step.target
         named = target if has_identity(target) and state.tree is not None else None
         search = self._in_tree if named else lambda now: self._by_label(now) or self._in_frame(now)
-        if text := self._recorded_text(state):
+        if not named and (text := self._recorded_text(state)):
             point, state = self._by_text(text, state)
             if point:
                 return _Found(point, "text"), state

@@ -52,6 +52,7 @@ _BAR_SHARE = (
 )
 _SIGN_WIDTH = 0.85  # of its height. A lone letter or digit is narrower; an icon that reads as one is square.
 _SHORTCUT = re.compile(r"(Ctrl|Strg|Alt|Shift|Umschalt|Meta|Super|Cmd) ?[-+].+|F\d\d?", re.IGNORECASE)
+_DOTS = ("..", "…")
 _COLONS = (":", "：")
 
 
@@ -70,7 +71,7 @@ class Picture:
     def __init__(self, pixels: Pixels, read: ReadLines, may_be_secret: MayBeSecret) -> None:
         self.pixels, self._read, self._may_be_secret = np.ascontiguousarray(pixels), read, may_be_secret
         self.whole = Rect(0, 0, pixels.shape[1], pixels.shape[0])
-        self._surfaces = Surfaces(self.pixels)
+        self.surfaces = Surfaces(self.pixels)
         self._lines: dict[Rect, Sequence[TextLine]] = {}
 
     def lines(self, region: Rect | None = None) -> list[TextLine]:
@@ -100,20 +101,47 @@ class Picture:
         under = hit[0] if hit else None
         if not under and (ticked := next((line for line in near if self._is_on_tick(point, line)), None)):
             return Caption(ticked, "caption")
-        face = self._surfaces.under(under.box.inset(-2) if under else Rect(x, y, 1, 1).inset(-_BORDER_PX))
-        if face and (label := self._label_of(face)):
+        face = self.surfaces.under(under.box.inset(-2) if under else Rect(x, y, 1, 1).inset(-_BORDER_PX))
+        if face and not (under and self._hugs(face, under)) and (label := self._label_of(face)):
             return Caption(label, "label")
         line = under or (face and self._caption_on(face, point, near, after))
-        if line and _SHORTCUT.fullmatch(line.text):
+        if line and is_shortcut(line):
             line = (face and self._before(face, (line.box.x - 1, y))) or line
+        if line and not line.is_sure and line.text.endswith(_DOTS):
+            line = self._without_dots(line)
+        if face and not (line and is_name(line)):
+            line = self._read_alone(face, point)
         if line and is_name(line):
             return Caption(line, "caption")
         choice = face and self._choice_beside(face)
         return Caption(choice, "choice") if choice else None
 
+    def line_at(self, point: Point) -> TextLine | None:
+        """The text that is drawn right under the point."""
+        hit = [
+            line for line in self.lines(Rect(*point, 1, 1).inset(-1)) if line.box.inset(-1).contains(*point)
+        ]
+        return hit[0] if len(hit) == 1 else None
+
+    def text_before(self, point: Point, control: Rect | None) -> TextLine | None:
+        """The nearest text to the left of a control, whatever it belongs to. Without one, of the field at the point."""
+        if control is None:
+            face = self.surfaces.under(Rect(*point, 1, 1).inset(-2))
+            is_field = (
+                face
+                and LEAST_FIELD_PX[1] <= face.box.h <= 2 * _ABOVE_REACH_PX
+                and face.box.w > 2 * face.box.h
+            )
+            if not (face and is_field and self.surfaces.colour(face.box).min() >= _WHITE):
+                return None
+            control = face.box
+        row = self.lines(Rect(control.x - _LABEL_REACH_PX // 2, point[1] - 1, _LABEL_REACH_PX // 2, 3))
+        line = max((ln for ln in row if ln.box.right <= control.x), key=lambda ln: ln.box.right, default=None)
+        return line if line and is_name(line) and any(map(str.isalpha, line.text)) else None
+
     def field_around(self, box: Rect) -> tuple[Rect, TextLine] | None:
         """The field that holds the box, and its label."""
-        face = self._surfaces.under(box.inset(-2))
+        face = self.surfaces.under(box.inset(-2))
         label = face and boxes.encloses(face.box, box, _BORDER_PX) and self._label_of(face)
         return (face.box, label) if face and label else None
 
@@ -122,7 +150,7 @@ class Picture:
         box, size = label.box, _size(label)
         after = Rect(box.right, box.y + box.h // 2, round(_FARTHEST_LABEL * size) + _BORDER_PX, 1)
         below = Rect(box.x + size, box.bottom, 1, round((_HIGHEST_LABEL + 1) * size))
-        for face in (*self._surfaces.all_in(after), *self._surfaces.all_in(below)):
+        for face in (*self.surfaces.all_in(after), *self.surfaces.all_in(below)):
             if (own := self._label_of(face)) and own.box.intersection(box):
                 return face.box
         return None
@@ -142,11 +170,47 @@ class Picture:
             return lines
         return self._read(self.pixels, wanted)  # one may have been cut
 
+    def _read_alone(self, face: Surface, point: Point) -> TextLine | None:
+        """The text under the point on a small surface. Among others, light text on a highlight is missed."""
+        box, holes = face.box, self.surfaces.holes(face)
+        if (
+            box.w > LARGEST_CONTROL_PX[0]
+            or box.h > _ABOVE_REACH_PX * 2
+            or not (holes and holes.contains(*point))
+        ):
+            return None
+        under = [line for line in self._read_cut_out(box) if line.box.inset(-1).contains(*point)]
+        return under[0] if len(under) == 1 and not is_shortcut(under[0]) else None
+
+    def _without_dots(self, line: TextLine) -> TextLine:
+        """The reader is often unsure only of how many dots end a caption. Then the rest reads the same by itself."""
+        box = line.box
+        upper = Rect(box.x, box.y, box.w, box.h * 2 // 3)
+        inked = np.flatnonzero(
+            self.surfaces.differs(upper, self.surfaces.colour(box.inset(-2)), INK_LEVELS).any(axis=0)
+        )
+        again = (
+            self._read_cut_out(Rect(box.x - 1, box.y - 1, int(inked[-1]) + 3, box.h + 2))
+            if inked.size
+            else []
+        )
+        is_same = [other.text for other in again] == [line.text.rstrip(".… ")]
+        return TextLine(again[0].words, box) if is_same else line
+
+    def _read_cut_out(self, part: Rect) -> list[TextLine]:
+        box = part.intersection(self.whole) or self.whole
+        ground, margin = self.surfaces.colour(box).tolist(), (_SPACE_PX,) * 4
+        alone = cv2.copyMakeBorder(self.pixels[box.slices], *margin, cv2.BORDER_CONSTANT, value=ground)
+        lines = [
+            line.moved(box.x - _SPACE_PX, box.y - _SPACE_PX) for line in self._read(np.asarray(alone), None)
+        ]
+        return self._phrases(lines)
+
     def _read_up_to(self, field: Rect, x: int, rows: slice) -> list[TextLine]:
         """The lines that end at `x`. The field is left out, since its border and its caret are no part of them."""
-        ground = self._surfaces.under(Rect(x - _SPACE_PX, rows.start, _SPACE_PX, rows.stop - rows.start))
+        ground = self.surfaces.under(Rect(x - _SPACE_PX, rows.start, _SPACE_PX, rows.stop - rows.start))
         behind = np.flatnonzero(
-            (self._surfaces.numbers[rows, : field.x] == (ground and ground.number)).any(axis=0)
+            (self.surfaces.numbers[rows, : field.x] == (ground and ground.number)).any(axis=0)
         )
         right = int(behind[-1]) + 2 if behind.size else 0  # the last column of a surface counts as its edge
         left = max(x - _LABEL_REACH_PX, 0)
@@ -169,10 +233,10 @@ class Picture:
         return sorted(joined, key=lambda line: (line.box.y, line.box.x))
 
     def _is_blank(self, gap: Rect, *sides: TextLine) -> bool:
-        grounds = {self._surfaces.under(side.box.inset(-2)) for side in sides}
+        grounds = {self.surfaces.under(side.box.inset(-2)) for side in sides}
         numbers = {ground.number for ground in grounds if ground}
         return len(numbers) == 1 and (
-            gap.w <= 0 or set(self._surfaces.numbers[gap.slices].ravel().tolist()) == numbers
+            gap.w <= 0 or set(self.surfaces.numbers[gap.slices].ravel().tolist()) == numbers
         )
 
     # Captions
@@ -196,7 +260,7 @@ class Picture:
 
     def _last_mark(self, area: Rect, line: TextLine) -> Rect | None:
         """The last thing in the area that is level with the line, and not of the colour behind the line."""
-        ink = self._surfaces.differs(area, self._surfaces.colour(line.box.inset(-2)), EDGE_LEVELS)
+        ink = self.surfaces.differs(area, self.surfaces.colour(line.box.inset(-2)), EDGE_LEVELS)
         parts = cv2.connectedComponentsWithStats(ink.view(np.uint8))[2][1:].tolist()
         marks = [Rect(area.x + x, area.y + y, w, h) for x, y, w, h, _ in parts]
         level = [mark for mark in marks if mark.y <= _middle(line.box) < mark.bottom]
@@ -205,7 +269,7 @@ class Picture:
 
     def _square_at(self, point: Point) -> Rect | None:
         """The inside of a check box, whose outline may touch that of the highlight under the pointer."""
-        face = self._surfaces.under(Rect(*point, 1, 1).inset(-2))
+        face = self.surfaces.under(Rect(*point, 1, 1).inset(-2))
         is_square = face and abs(face.box.w - face.box.h) <= 1 and face.box.h <= _LARGEST_SQUARE_PX
         return face.box if face and is_square else None
 
@@ -233,7 +297,7 @@ class Picture:
         """Empty for a surface that is too large to be one control."""
         if face.box.w > LARGEST_CONTROL_PX[0] or face.box.h > LARGEST_CONTROL_PX[1]:
             return []
-        holes = self._surfaces.holes(face)
+        holes = self.surfaces.holes(face)
         return [
             line for line in (self.lines(holes) if holes else ()) if boxes.encloses(face.box, line.box, 3)
         ]
@@ -243,7 +307,7 @@ class Picture:
         size = _size(line)
         if face.box.h > _TALLEST_BUTTON * size or face.box.w > _WIDEST_CONTROL * size:
             return False
-        holes = self._surfaces.holes(face)
+        holes = self.surfaces.holes(face)
         return holes is not None and (_is_centred(holes, face.box) or self._is_row(face, line))
 
     def _is_row(self, face: Surface, line: TextLine) -> bool:
@@ -260,7 +324,7 @@ class Picture:
         own = [
             line
             for line in row
-            if line.box.right <= x and _is_level(line, y) and not _SHORTCUT.fullmatch(line.text)
+            if line.box.right <= x and _is_level(line, y) and not is_shortcut(line)
             if self._is_on(line, face)
         ]
         return min(
@@ -278,7 +342,7 @@ class Picture:
 
     def _choice_beside(self, face: Surface) -> TextLine | None:
         """What a drop-down shows, if the surface is its arrow."""
-        box, holes = face.box, self._surfaces.holes(face)
+        box, holes = face.box, self.surfaces.holes(face)
         if (
             holes is None
             or box.w > 2 * box.h
@@ -286,14 +350,14 @@ class Picture:
             or not self._points_down(holes)
         ):
             return None
-        shown = self._surfaces.under(Rect(box.x - 2 * _BORDER_PX, box.y, _BORDER_PX, box.h))
+        shown = self.surfaces.under(Rect(box.x - 2 * _BORDER_PX, box.y, _BORDER_PX, box.h))
         held = self._lines_on(shown) if shown else []
         if len(held) != 1 or not is_name(held[0]) or box.h > _LARGEST_ARROW * _size(held[0]):
             return None
         return held[0]
 
     def _points_down(self, box: Rect) -> bool:
-        ink = self._surfaces.differs(box, self._surfaces.colour(box.inset(-2)), INK_LEVELS)
+        ink = self.surfaces.differs(box, self.surfaces.colour(box.inset(-2)), INK_LEVELS)
         spans = [int(np.ptp(np.flatnonzero(row))) for row in ink if row.any()]
         narrows = len(spans) > 2 and spans[1:] == sorted(spans[1:], reverse=True)
         return narrows and spans[0] > 2 * spans[-1] and spans[0] >= len(spans)
@@ -305,7 +369,7 @@ class Picture:
         box = face.box
         if box.w < LEAST_FIELD_PX[0] or box.h < LEAST_FIELD_PX[1] or box.h == self.whole.h:
             return None
-        holes, is_white = self._surfaces.holes(face), bool(self._surfaces.colour(box).min() >= _WHITE)
+        holes, is_white = self.surfaces.holes(face), bool(self.surfaces.colour(box).min() >= _WHITE)
         is_tall = box.h > LARGEST_CONTROL_PX[1] // 2
         if (is_tall and (holes or not is_white)) or box.w < box.h:
             return None
@@ -318,7 +382,7 @@ class Picture:
             has_colon = line.text.endswith(_COLONS)
             if holes and box.h > _TALLEST_ROW * _size(line):
                 continue
-            stands_free = self._is_surrounded(box, self._surfaces.colour(line.box.inset(-2)))
+            stands_free = self._is_surrounded(box, self.surfaces.colour(line.box.inset(-2)))
             is_boxed = ground.box.h <= box.h + 2 * _BORDER_PX and not boxes.encloses(
                 ground.box, box, _BORDER_PX
             )
@@ -329,14 +393,19 @@ class Picture:
                 label = label or line
         return label
 
+    def _hugs(self, face: Surface, line: TextLine) -> bool:
+        """Whether it is the highlight around a check box and its text, and so no field that holds the text."""
+        is_tinted = bool(self.surfaces.colour(face.box).min() < _WHITE)
+        return is_tinted and face.box.right - line.box.right <= _size(line) / 2 < line.box.x - face.box.x
+
     def _is_highlight(self, face: Surface, *, is_empty: bool) -> bool:
         """Whether it is the lit entry of a menu or a list, which goes on above or below it in another colour."""
         box = face.box
         least = box.h + _BORDER_PX if is_empty else LEAST_FIELD_PX[1]  # a disabled field may be next to it
         strips = (Rect(box.x, y, box.w, _BORDER_PX - 1) for y in (box.y - _BORDER_PX - 1, box.bottom + 2))
         return any(
-            np.abs(self._surfaces.colour(rest.box) - self._surfaces.colour(box)).max() > EDGE_LEVELS
-            for rest in filter(None, map(self._surfaces.under, strips))
+            np.abs(self.surfaces.colour(rest.box) - self.surfaces.colour(box)).max() > EDGE_LEVELS
+            for rest in filter(None, map(self.surfaces.under, strips))
             if rest.box.h >= least and abs(rest.box.w - box.w) <= 2 * _BORDER_PX
         )
 
@@ -348,7 +417,7 @@ class Picture:
         inked = np.flatnonzero(edges(self.pixels[rows, left : end + 1], INK_LEVELS).any(axis=0))
         before = self._read_up_to(box, left + int(inked[-1]), rows) if inked.size else []
         if line := max(before, key=lambda line: line.box.right, default=None):
-            ground = self._surfaces.under(line.box.inset(-2))
+            ground = self.surfaces.under(line.box.inset(-2))
             # A menu cuts off the text that it lies over, which then runs right up to it.
             least = 0 if line.text.endswith(_COLONS) else CARET_PX
             is_near = least <= box.x + 1 - line.box.right <= _FARTHEST_LABEL * _size(line)
@@ -361,7 +430,7 @@ class Picture:
                 yield line, ground
         corner = Rect(box.x, box.y - _ABOVE_REACH_PX, _ABOVE_REACH_PX, _ABOVE_REACH_PX - 1)
         # The ground runs on beside a field. That of a cell, a column's title or a menu bar ends above it.
-        ground = self._surfaces.under(Rect(box.x, box.y - 3 * _BORDER_PX, _ABOVE_REACH_PX, 2 * _BORDER_PX))
+        ground = self.surfaces.under(Rect(box.x, box.y - 3 * _BORDER_PX, _ABOVE_REACH_PX, 2 * _BORDER_PX))
         if ground is None or ground == face or ground.box.bottom <= _middle(box):
             return
         above = [line for line in self.lines(corner) if line.box.bottom <= box.y + 1]
@@ -375,7 +444,7 @@ class Picture:
         strips = (Rect(box.x, y, box.w, _BORDER_PX) for y in (box.y - _BORDER_PX, box.bottom))
         seen = [strip.intersection(self.whole) for strip in strips]
         return all(
-            strip and self._surfaces.differs(strip, colour, EDGE_LEVELS).mean(axis=1).min() < 1 - _MOST
+            strip and self.surfaces.differs(strip, colour, EDGE_LEVELS).mean(axis=1).min() < 1 - _MOST
             for strip in seen
         )
 
@@ -384,15 +453,15 @@ class Picture:
     def _is_on(self, line: TextLine, face: Surface) -> bool:
         """A highlight that fits the text tightly, or a tag, lies on the surface too."""
         return face in (
-            self._surfaces.under(line.box.inset(-2)),
-            self._surfaces.under(line.box.inset(-_size(line))),
+            self.surfaces.under(line.box.inset(-2)),
+            self.surfaces.under(line.box.inset(-_size(line))),
         )
 
     def _is_clear(self, face: Surface, line: TextLine, point: Point) -> bool:
         """Whether nothing but the surface lies between the end of the text and the point."""
         x, box = point[0], line.box
         left, right = (box.right + _BORDER_PX, x) if x > box.x else (x, box.x - _BORDER_PX)
-        return left >= right or bool((self._surfaces.numbers[_middle(box), left:right] == face.number).all())
+        return left >= right or bool((self.surfaces.numbers[_middle(box), left:right] == face.number).all())
 
 
 def is_name(line: TextLine) -> bool:
@@ -404,7 +473,14 @@ def is_name(line: TextLine) -> bool:
             and (len(line.text) > 1 or line.box.w < _SIGN_WIDTH * line.box.h)
             and signs[0].isascii()
         )
-    return line.is_sure and bool(signs)
+    is_row_of_icons = len(line.words) > 1 and all(
+        len(word.text) == 1 and word.text.isascii() for word in line.words
+    )
+    return line.is_sure and bool(signs) and not is_row_of_icons
+
+
+def is_shortcut(line: TextLine) -> bool:
+    return _SHORTCUT.fullmatch(line.text) is not None
 
 
 def _size(line: TextLine) -> int:

@@ -21,6 +21,7 @@ from uicaliper.model.actions import (
 from uicaliper.model.events import SCHEMA_VERSION, CopiedLine, SessionEvent, SystemEvent, to_ts
 from uicaliper.model.node import Node
 from uicaliper.model.steps import (
+    WINDOW_MS,
     AppLogEntry,
     Correlation,
     GapInput,
@@ -40,7 +41,9 @@ from uicaliper.steps.cursors import LogCursor, TreeCursor, is_about, relevant_en
 from uicaliper.steps.episodes import Episode, RecordedShot, episodes
 from uicaliper.steps.noise import NoiseMatch, classify
 from uicaliper.steps.observation import Observation, committed_text, edits_text, is_behind
-from uicaliper.steps.targets import TargetFinder, step_target
+from uicaliper.steps.sightings import Sightings
+from uicaliper.steps.targets import ShotCheck, TargetFinder, step_target
+from uicaliper.steps.tree_times import TreeReads
 from uicaliper.steps.wording import describe
 
 _GAP_NOTES = {
@@ -65,12 +68,19 @@ def correlate(
     files: ShotFiles,
     options: Correlation,
     tool_version: str,
+    reads: TreeReads | None = None,
+    shots: ShotCheck | None = None,
 ) -> Iterator[SessionLine]:
-    """The lines of `session.ndjson`. All three inputs are pairs of milliseconds and a value, in time order."""
+    """The lines of `session.ndjson`. The first three inputs are pairs of milliseconds and a value, in time order.
+
+    With `reads` or `shots`, a step gets a control only from a tree that they do not put in doubt.
+    """
     tally = _Tally()
     previous: Observation | None = None
     count = kept_count = 0
-    for item in join_compositions(_observe(lines, trees, app_log or (), options.window_ms)):
+    for item in join_compositions(
+        _observe(lines, trees, app_log or (), options.window_ms, reads or TreeReads(), shots)
+    ):
         if not isinstance(item, Observation):
             yield _other_line(*item, tool_version)
             continue
@@ -97,16 +107,22 @@ def _observe(
     lines: Iterable[tuple[int, ActionLine]],
     trees: Iterable[tuple[int, Node]],
     app_log: Iterable[tuple[int, AppLogEntry]],
-    window_ms: int,
+    window_ms: int | None,
+    reads: TreeReads,
+    shots: ShotCheck | None,
 ) -> Iterator[TimelineItem]:
-    spans = TreeCursor(((at, unfolded(root)) for at, root in trees), window_ms=window_ms)
-    log, finder = LogCursor(app_log), TargetFinder()
+    spans = TreeCursor(
+        ((at, unfolded(root)) for at, root in trees), window_ms=WINDOW_MS if window_ms is None else window_ms
+    )
+    log, finder, sightings = LogCursor(app_log), TargetFinder(reads, shots), Sightings(reads)
     edited_at: int | None = None
-    for episode in episodes(lines, window_ms=window_ms):
+    for episode in episodes(sightings.noting(lines), window_ms=window_ms):
         if isinstance(episode, Episode):
             span = spans.around(episode)
-            behind = is_behind(span, episode.at, edited_at)
-            yield Observation(episode, span, finder.find(episode, span), log.during(episode), behind)
+            behind = is_behind(span, episode.at, edited_at, reads)
+            target = finder.find(episode, span, sightings.before(episode, span.before))
+            was_read = not reads or reads.last_within(episode.ended_at, episode.late_until) is not None
+            yield Observation(episode, span, target, log.during(episode), behind, was_read)
             if edits_text(episode.action):
                 edited_at = episode.ended_at
         else:

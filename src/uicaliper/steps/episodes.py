@@ -16,7 +16,7 @@ from uicaliper.model.actions import (
     WheelScroll,
 )
 from uicaliper.model.events import CopiedLine, ScreenshotEvent, SessionEvent, to_ms
-from uicaliper.model.steps import ShotFrame
+from uicaliper.model.steps import WINDOW_MS, ShotFrame
 
 # Notches of the wheel this close together are one turn of it.
 _WHEEL_RUN_MS = 500
@@ -64,7 +64,7 @@ class Episode:
 
 
 def episodes(
-    lines: Iterable[tuple[int, ActionLine]], *, window_ms: int
+    lines: Iterable[tuple[int, ActionLine]], *, window_ms: int | None
 ) -> Iterator[Episode | tuple[int, CopiedLine]]:
     """Episodes, and the other lines that fell between them, in time order."""
     cutter = _Cutter(window_ms)
@@ -79,8 +79,11 @@ def episodes(
 
 
 class _Cutter:
-    def __init__(self, window_ms: int) -> None:
-        self._window_ms = window_ms
+    def __init__(self, window_ms: int | None) -> None:
+        self._window_ms, self._is_window_chosen = (
+            WINDOW_MS if window_ms is None else window_ms,
+            window_ms is not None,
+        )
         self._open: Episode | None = None
         self._latest: RecordedShot | None = None
         self._unclaimed_before: RecordedShot | None = None
@@ -93,7 +96,7 @@ class _Cutter:
             episode.until = episode.ended_at + self._window_ms
             if at is not None and at <= episode.until:
                 episode.until, episode.following = at, following
-            if self._waits_for_rest and episode.action:
+            if self._waits_for_rest and episode.action and not self._is_window_chosen:
                 episode.until = _NEVER if at is None else at
             limit = episode.until + _LATE_AFTER_MS
             episode.late_until = limit if at is None else min(at, limit)

@@ -6,45 +6,36 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from uicaliper.desktop.tree.controls import CANVASES, TEXT_FIELDS, NodePath, paths
+from uicaliper.desktop.tree.controls import CANVASES, CONTAINERS, TEXT_FIELDS, NodePath, paths
 from uicaliper.desktop.tree.labels import label_of
+from uicaliper.desktop.tree.secrets import holds_secret
 from uicaliper.model import boxes
 from uicaliper.model.events import to_ms
 from uicaliper.model.geometry import Rect
 from uicaliper.model.node import Node
-from uicaliper.model.pixels import Pixels
-from uicaliper.model.steps import CLICKS, Screenshots, ShotFrame, ShotFrames, Step, StepTarget
+from uicaliper.model.steps import (
+    CLICKS,
+    Screenshots,
+    ShotFrame,
+    ShotFrames,
+    Step,
+    StepCell,
+    StepInput,
+    StepTarget,
+)
 from uicaliper.model.text_lines import folded
-from uicaliper.steps.captions import Caption, MayBeSecret, Picture, Point, ReadLines
+from uicaliper.steps.captions import Caption, Point, is_name
 from uicaliper.steps.masked_text import repeats
 from uicaliper.steps.reports.changed_areas import changed_areas
+from uicaliper.steps.sheets import cell_at
+from uicaliper.steps.shot_pictures import PlacedPicture, ShotPictures
+from uicaliper.steps.sightings import Shot
 from uicaliper.steps.targets import needs_name
 from uicaliper.steps.wording import reworded
 
 _NOISE_LEVELS = 32  # what JPEG disturbs. Typing changes more.
 _SAME_START_PX = 6  # a text that begins this near to where typing did is the same one, or has grown from it
 _EDITING_KEYS = ("Backspace", "Delete", "Left", "Right", "Home", "End", "A")
-
-
-class Readers(NamedTuple):
-    shot: Callable[[str], Pixels | None]
-    """The RGB pixels of a shot's file. None if it is missing."""
-    lines: ReadLines
-    may_be_secret: MayBeSecret
-
-
-class _Shot(NamedTuple):
-    picture: Picture
-    rect: Rect
-    """On the screen. A shot may have been scaled down."""
-
-    def point(self, x: int, y: int) -> Point:
-        scale = self.picture.whole.w / self.rect.w
-        return round((x - self.rect.x) * scale), round((y - self.rect.y) * scale)
-
-    def on_screen(self, box: Rect) -> Rect:
-        scale = self.rect.w / self.picture.whole.w
-        return Rect(*(round(n * scale) for n in (box.x, box.y, box.w, box.h))).moved(self.rect.x, self.rect.y)
 
 
 class _Typed(NamedTuple):
@@ -58,7 +49,7 @@ def named(
     steps: Sequence[Step],
     deleted: Sequence[Step],
     trees: Iterable[tuple[int, Node]],
-    readers: Readers,
+    pictures: ShotPictures,
     masked: Collection[str] | None = None,
 ) -> list[Step]:
     """The steps, with a name where one is sure. What a `deleted` step typed counts as masked.
@@ -66,7 +57,7 @@ def named(
     `masked` has the texts that were masked, which only the recorder knows. Without them, any text that has appeared
     since masked typing may be a repeat of it.
     """
-    namer = _Namer(readers, masked)
+    namer = _Namer(pictures, masked)
     timeline = sorted([*steps, *deleted], key=lambda step: to_ms(step.ts))
     gone, renamed = set(map(id, deleted)), {}
     for index, (step, root) in enumerate(_with_trees(timeline, trees)):
@@ -88,10 +79,9 @@ def _with_trees(
 
 
 class _Namer:
-    def __init__(self, readers: Readers, masked: Collection[str] | None) -> None:
-        self._readers, self._masked_texts = readers, masked
+    def __init__(self, pictures: ShotPictures, masked: Collection[str] | None) -> None:
+        self._pictures, self._masked_texts = pictures, masked
         self._shown_before_masking: Callable[[], Collection[str]] | None = None
-        self._picture = functools.lru_cache(maxsize=3)(self._load)  # a step's two, and the next one's first
         self._clicked_at: Point | None = None
         self._masked: list[Callable[[], _Typed | None]] = []
 
@@ -99,17 +89,27 @@ class _Namer:
         """None if the step stays as it is."""
         target = step.target or StepTarget(source="coordinate_only")
         kind, path = target.control_type, _path_of(target, root)
-        label = label_of(path) if path and not (target.name or target.automation_id) else ""
+        label = label_of(path) if path and not target.name else ""
         if label and (kind not in CANVASES or step.type in CLICKS):
             return replace(target, text=label, text_kind="tree")
+        if path and kind == "ComboBox" and step.type in CLICKS and (choice := _chosen_in(path[-1])):
+            return replace(target, text=choice, text_kind="shown")
         before = self._shot(step, "before")
-        if before is None or step.type not in (*CLICKS, "TextInput"):
+        if before is None or step.type == "SpecialKey":
             return None
-        caption = self._clicked(step, before) if step.type in CLICKS else self._typed_into(step, before)
-        if caption and kind in TEXT_FIELDS and caption.kind != "label":
-            caption = None  # it is what the field holds
+        if step.type == "TextInput":
+            caption = self._typed_into(step, before)
+        else:
+            point = before.point(*_point_of(step))
+            caption = self._pointed_at(step, before, point, path[-1] if path else None)
+            if (kind is None or kind in CANVASES) and step.type != "WheelScroll":
+                target = replace(target, cell=_sheet_cell(before, point))
+            if target.cell and caption and caption.kind != "caption":
+                caption = None
         if caption and before.picture.quotable([caption.line]) and not self._may_be_masked(caption, before):
-            box = before.on_screen(caption.line.box)
+            # Replay looks for a text that has a box. The others only describe the place, and may well differ then.
+            is_sought = caption.kind not in ("shown", "beside") and step.type in (*CLICKS, "TextInput")
+            box = before.on_screen(caption.line.box) if is_sought and not target.cell else None
             return replace(target, text=caption.text, text_kind=caption.kind, text_rect=box)
         return step.target and replace(target, text="")
 
@@ -124,14 +124,30 @@ class _Namer:
         elif given and given.key not in _EDITING_KEYS:  # any other input may have moved the focus
             self._clicked_at = None if given.sx is None or given.sy is None else (given.sx, given.sy)
 
-    def _clicked(self, step: Step, before: _Shot) -> Caption | None:
-        given, after = step.input, self._shot(step, "after")
-        if given is None or given.sx is None or given.sy is None:
-            return None
-        pixels = after.picture.pixels if after and after.rect == before.rect else None
-        return before.picture.caption_at(before.point(given.sx, given.sy), pixels)
+    def _pointed_at(
+        self, step: Step, before: PlacedPicture, point: Point, control: Node | None
+    ) -> Caption | None:
+        picture, after = before.picture, self._shot(step, "after")
+        kind = step.target and step.target.control_type
+        if step.type not in CLICKS:
+            # A drag beside a text may be on a sash, and the wheel turns what holds the text.
+            line = picture.line_at(point)
+            return Caption(line, "caption") if line and is_name(line) and kind not in TEXT_FIELDS else None
+        caption = picture.caption_at(
+            point, after.picture.pixels if after and after.rect == before.rect else None
+        )
+        if caption and kind in TEXT_FIELDS and caption.kind != "label":
+            # It is what the field holds, unless the tree says that the field is empty.
+            is_hint = control is not None and control.value == "" and not holds_secret(control)
+            caption = Caption(caption.line, "shown") if is_hint else None
+        if caption or (step.target and step.target.name):
+            return caption
+        is_control = control and control.rect and control.control_type not in CONTAINERS
+        box = before.in_picture(control.rect) if is_control and control and control.rect else None
+        line = picture.text_before(point, box)
+        return Caption(line, "beside") if line else None
 
-    def _typed_into(self, step: Step, before: _Shot) -> Caption | None:
+    def _typed_into(self, step: Step, before: PlacedPicture) -> Caption | None:
         """The label of the field, if all that the typing changed lies in one, or some in the one clicked last."""
         after, picture = self._shot(step, "after"), before.picture
         areas = _changes(before, after) if after else []
@@ -141,7 +157,7 @@ class _Namer:
             found = clicked if clicked and any(map(clicked[0].intersection, areas)) else None
         return Caption(found[1], "label") if found else None
 
-    def _may_be_masked(self, caption: Caption, shot: _Shot) -> bool:
+    def _may_be_masked(self, caption: Caption, shot: PlacedPicture) -> bool:
         if shown_before := self._shown_before_masking:
             known = self._masked_texts
             if (
@@ -161,7 +177,7 @@ class _Namer:
 
     def _texts_before(self, step: Step) -> Collection[str]:
         shot = self._shot(step, "before")
-        lines = self._readers.lines(shot.picture.pixels, shot.picture.whole) if shot else ()
+        lines = self._pictures.read(shot.picture.pixels, shot.picture.whole) if shot else ()
         return {folded(line.text) for line in lines}
 
     def _typed(self, step: Step, following: Sequence[Step]) -> _Typed | None:
@@ -174,27 +190,22 @@ class _Namer:
         texts: list[str] = []
         for after in {id(shot.picture): shot for shot in later if shot}.values():
             changed = _changes(before, after)
-            lines = self._readers.lines(after.picture.pixels, boxes.joint(changed)) if changed else ()
+            lines = self._pictures.read(after.picture.pixels, boxes.joint(changed)) if changed else ()
             words = [word for line in lines for word in line.words]
             texts += [word.text for word in words if any(map(word.box.intersection, changed))]
             areas += map(after.on_screen, changed)
         return _Typed(areas, texts)
 
-    def _shot(self, step: Step, timing: str) -> _Shot | None:
+    def _shot(self, step: Step, timing: str) -> PlacedPicture | None:
         file: str | None = getattr(step.screenshots or Screenshots(), timing)
         frame: ShotFrame | None = getattr(step.frames or ShotFrames(), timing)
         # Where another window may show in a shot, its text is not the app's.
         if not (file and frame and frame.rect and frame.rect.w > 0) or frame.occluded:
             return None
-        picture = self._picture(file)
-        return _Shot(picture, frame.rect) if picture else None
-
-    def _load(self, file: str) -> Picture | None:
-        pixels = self._readers.shot(file)
-        return None if pixels is None else Picture(pixels, self._readers.lines, self._readers.may_be_secret)
+        return self._pictures.at(Shot(file, frame.rect))
 
 
-def _changes(before: _Shot, after: _Shot) -> list[Rect]:
+def _changes(before: PlacedPicture, after: PlacedPicture) -> list[Rect]:
     """In the after shot. All of it has changed if it has another size."""
     old, new = before.picture.pixels, after.picture.pixels
     return (
@@ -207,3 +218,18 @@ def _path_of(target: StepTarget, root: Node | None) -> NodePath:
         return ()
     same = (p for p in paths(root) if (p[-1].rect, p[-1].control_type) == (target.rect, target.control_type))
     return max(same, key=len, default=())
+
+
+def _point_of(step: Step) -> Point:
+    given = step.input or StepInput()
+    return (given.start_sx or 0, given.start_sy or 0) if given.sx is None else (given.sx, given.sy or 0)
+
+
+def _chosen_in(drop_down: Node) -> str:
+    parts = (part for part in drop_down.walk() if part.control_type in TEXT_FIELDS)
+    return next((part.value for part in parts if part.value and not holds_secret(part)), "")
+
+
+def _sheet_cell(shot: PlacedPicture, point: Point) -> StepCell | None:
+    cell = cell_at(shot.picture, point)
+    return cell and StepCell(row=cell.row, column=cell.column, name=cell.address)

@@ -37,7 +37,7 @@ def classify(seen: Observation, previous: Observation | None) -> NoiseMatch | No
 
 def _matches(seen: Observation, previous: Observation | None) -> Iterator[NoiseMatch]:
     action, following = seen.episode.action, seen.episode.following
-    if isinstance(action, Click) and not seen.had_effect:
+    if isinstance(action, Click) and not seen.may_have_had_effect:
         if _on_background(seen, action) and seen.shot_changed is False and seen.span.last is None:
             yield NoiseMatch("empty_click", "it hit no control, and neither the tree nor the picture changed")
         if previous and _repeats(seen, action, previous):
@@ -67,7 +67,9 @@ def _repeats(seen: Observation, click: Click, previous: Observation) -> bool:
         control is not None and control.control_type == "Button" and control == previous.target.control
     )
     same_point = math.dist((earlier.sx, earlier.sy), (click.sx, click.sy)) < DRAG_PX
-    return earlier.modifiers == click.modifiers and (same_point or same_button)
+    return (earlier.button, earlier.modifiers) == (click.button, click.modifiers) and (
+        same_point or same_button
+    )
 
 
 def _drag_matches(seen: Observation, drag: DragAndDrop) -> Iterator[NoiseMatch]:
@@ -75,7 +77,7 @@ def _drag_matches(seen: Observation, drag: DragAndDrop) -> Iterator[NoiseMatch]:
     if math.hypot(*travel) < DRAG_PX:
         # A drag that wandered off and came back still clicks whatever it began on.
         on_control = seen.target.control is not None and seen.target.control.control_type not in BACKGROUNDS
-        if not (seen.had_effect or on_control):
+        if not (seen.may_have_had_effect or on_control):
             yield NoiseMatch(
                 "accidental_drag", f"it ended within {DRAG_PX} px of its start, and nothing changed"
             )

@@ -13,6 +13,7 @@ from uicaliper.steps.cursors import TreeSpan, is_about
 from uicaliper.steps.episodes import Episode
 from uicaliper.steps.targets import FoundTarget
 from uicaliper.steps.tree_diff import diff_trees
+from uicaliper.steps.tree_times import TreeReads
 
 # Keys that no tree has shown after this long are taken to have changed nothing.
 _CATCH_UP_MS = 500
@@ -44,6 +45,8 @@ class Observation:
     entries: list[AppLogEntry]
     behind: bool = False
     """The tree before the action is older than the previous keys, so `edit` may hold their effect too."""
+    was_read: bool = True
+    """False if no whole read of the tree came between this action and the next."""
 
     @cached_property
     def in_password_field(self) -> bool:
@@ -95,8 +98,9 @@ class Observation:
         return after.file != before.file if before else not after.reused
 
     @property
-    def had_effect(self) -> bool:
-        return bool(self.diff or self.entries or self.shot_changed)
+    def may_have_had_effect(self) -> bool:
+        """A busy app may not have taken the input yet, and only a later read shows that it has."""
+        return bool(self.diff or self.late_diff or self.entries or self.shot_changed) or not self.was_read
 
 
 def _field_edit(field: Node | None, span: TreeSpan, *, typed_until: int) -> FieldEdit | None:
@@ -115,10 +119,12 @@ def edits_text(action: Action | None) -> bool:
     return erases or (isinstance(action, TextInput) and not action.masked)
 
 
-def is_behind(span: TreeSpan, at: int, edited_at: int | None) -> bool:
+def is_behind(span: TreeSpan, at: int, edited_at: int | None, reads: TreeReads) -> bool:
     """Whether the tree before an action at `at` is older than keys typed just before that."""
     if span.before is None or edited_at is None:
         return False
+    if reads and reads.last_within(edited_at, at) is None:
+        return True
     return span.before.at < edited_at and at - edited_at < _CATCH_UP_MS
 
 

@@ -6,13 +6,14 @@ import heapq
 import logging
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from uicaliper import __version__
 from uicaliper.files.line_parser import as_action_line, with_fields
 from uicaliper.files.ndjson import line_checksums
-from uicaliper.files.recording import RecordingFolder, StoredLines
+from uicaliper.files.recording import RecordingFolder, ShotFinder, StoredLines
 from uicaliper.files.text import file_chunks
 from uicaliper.files.whole_file import keep_copy
 from uicaliper.model.actions import ActionLine, Timeouts
@@ -33,9 +34,12 @@ from uicaliper.steps import edits
 from uicaliper.steps.correlate import correlate
 from uicaliper.steps.edits import Lag, session_events, steps_of
 from uicaliper.steps.filters import aggregate_stream
-from uicaliper.steps.reading import read_trees
-from uicaliper.steps.targets import needs_name
+from uicaliper.steps.reading import read_tree_reads, read_trees
+from uicaliper.steps.targets import ShotCheck, needs_name
 from uicaliper.steps.wording import describe
+
+if TYPE_CHECKING:
+    from uicaliper.steps.shot_pictures import ShotPictures
 
 log = logging.getLogger(__name__)
 
@@ -73,7 +77,7 @@ def read_steps(
     files: RecordingFolder,
     *,
     include_noise: bool = False,
-    window_ms: int = Correlation().window_ms,
+    window_ms: int | None = None,
     masked: Collection[str] | None = None,
 ) -> FoundSteps:
     """`masked` has the texts that the recorder masked, if it has only just stopped. They are kept out of names."""
@@ -85,22 +89,13 @@ def _with_names(files: RecordingFolder, found: FoundSteps, masked: Collection[st
     steps = found.recording.steps
     if not any(map(needs_name, steps)):
         return found
-    # Reading pictures is slow to load, and a recording with a full tree needs none of it.
-    from uicaliper.desktop.pixel_text import may_be_secret
-    from uicaliper.ocr.read import read_lines
-    from uicaliper.steps.naming import Readers, named
-    from uicaliper.steps.reports.pictures import read_pixels
-
-    shots = files.shots()
-
-    def shot(file: str) -> Pixels | None:
-        path = shots.find(file)
-        return read_pixels(path, is_quiet=True) if path else None  # the report says which are missing
+    # Reading pictures is slow to load, and stored steps need none of it.
+    from uicaliper.steps.naming import named
 
     has_controls = any(step.target and step.target.source == "UIA" and needs_name(step) for step in steps)
     trees = read_trees(files.trees, needed=False) if has_controls and files.trees.is_file() else ()
     try:
-        new = named(steps, found.deleted, trees, Readers(shot, read_lines, may_be_secret), masked)
+        new = named(steps, found.deleted, trees, _shot_pictures(files.shots()), masked)
     except Unavailable as error:
         log.warning("Steps go without the text that was clicked. %s", error)
         return found
@@ -111,12 +106,25 @@ def _with_names(files: RecordingFolder, found: FoundSteps, masked: Collection[st
     )
 
 
+def _shot_pictures(shots: ShotFinder) -> "ShotPictures":
+    from uicaliper.desktop.pixel_text import may_be_secret
+    from uicaliper.ocr.read import read_lines
+    from uicaliper.steps.reports.pictures import read_pixels
+    from uicaliper.steps.shot_pictures import ShotPictures
+
+    def shot(file: str) -> Pixels | None:
+        path = shots.find(file)
+        return read_pixels(path, is_quiet=True) if path else None  # the report says which are missing
+
+    return ShotPictures(shot, read_lines, may_be_secret)
+
+
 def _with_same_order(lines: Sequence[SessionLine], steps: Sequence[Step]) -> list[SessionLine]:
     new = iter(steps)
     return [next(new) if isinstance(line, Step) else line for line in lines]
 
 
-def _read_steps(files: RecordingFolder, *, include_noise: bool, window_ms: int) -> FoundSteps:
+def _read_steps(files: RecordingFolder, *, include_noise: bool, window_ms: int | None) -> FoundSteps:
     files.check_exists()
     stored = files.read_session()
     if not files.record.is_file():
@@ -167,7 +175,7 @@ def own_trees(
 class _RawFiles:
     """`record.ndjson`, `uia.ndjson` and the shots, from which the steps can be rebuilt."""
 
-    def __init__(self, files: RecordingFolder, window_ms: int) -> None:
+    def __init__(self, files: RecordingFolder, window_ms: int | None) -> None:
         self._files, self._window_ms = files, window_ms
         chunks = list(file_chunks(files.record))  # read once: the recorder may still be writing
         self._actions = list(self._aggregate(chunks))
@@ -207,6 +215,12 @@ class _RawFiles:
         times = [event.ts for event in session_events(earlier, "start", "stop")]
         self._earlier_ended_at = max(map(to_ms, times + [step.ts for step in steps_of(earlier)]), default=0)
 
+    @functools.cached_property
+    def _shot_check(self) -> ShotCheck:
+        from uicaliper.steps.shot_check import PixelCheck
+
+        return PixelCheck(_shot_pictures(self._shots))
+
     def _trees(self) -> Iterable[tuple[int, Node]]:
         if not (self._files.trees.is_file() and self._actions):
             return ()
@@ -214,6 +228,7 @@ class _RawFiles:
         return own_trees(trees, began_at=self._actions[0][0], earlier_ended_at=self._earlier_ended_at)
 
     def _rebuild(self, include_noise: bool) -> list[SessionLine]:
+        began_at = self._actions[0][0] if self._actions else 0
         lines = list(
             correlate(
                 self._actions,
@@ -222,6 +237,8 @@ class _RawFiles:
                 files=self._shots,
                 options=Correlation(window_ms=self._window_ms, include_noise=include_noise),
                 tool_version=__version__,
+                reads=read_tree_reads(self._files.tree_reads, began_at=began_at),
+                shots=self._shot_check,
             )
         )
         return self.stamped(lines)

@@ -2,12 +2,15 @@
 
 from dataclasses import dataclass
 from itertools import dropwhile, islice, pairwise
+from typing import Protocol
 
 from msgspec.structs import replace
 
 from uicaliper.desktop.tree.cells import cell_on, focus_path
 from uicaliper.desktop.tree.controls import (
+    BACKGROUNDS,
     CANVASES,
+    CONTAINERS,
     TEXT_FIELDS,
     NodePath,
     counterpart,
@@ -16,12 +19,16 @@ from uicaliper.desktop.tree.controls import (
     opens_over,
     paths,
 )
+from uicaliper.desktop.tree.labels import label_of
 from uicaliper.desktop.tree.secrets import holds_secret
-from uicaliper.model.actions import Click, DragAndDrop, PointAction, SpecialKey, TextInput, WheelScroll
+from uicaliper.model.actions import Click, DragAndDrop, SpecialKey, TextInput, WheelScroll
+from uicaliper.model.geometry import Rect
 from uicaliper.model.node import Node
 from uicaliper.model.steps import CLICKS, Step, StepCell, StepTarget
 from uicaliper.steps.cursors import TimedTree, TreeSpan
 from uicaliper.steps.episodes import Episode
+from uicaliper.steps.sightings import Evidence, Shot, before_shot
+from uicaliper.steps.tree_times import TreeReads
 
 _FOCUS_KEYS = ("Tab", "Enter", "Escape")  # these may move the focus
 _TAB = ("Tab", ())
@@ -55,19 +62,30 @@ class FoundTarget:
         return next(once, self.control.name) or next(owners, "")
 
 
+class ShotCheck(Protocol):
+    """Holds a tree against the pixels. Points are on the screen."""
+
+    def shows(self, shot: Shot, path: NodePath, point: tuple[int, int]) -> bool | None:
+        """Whether the text at the point is the control's. None if the shot does not tell."""
+
+    def alike(self, one: Shot, other: Shot, control: Rect, point: tuple[int, int]) -> bool:
+        """Whether both show the same at the control, give or take a highlight."""
+
+
 class TargetFinder:
     """Takes episodes in order, because a click or a Tab outdates what a tree says about the focus."""
 
-    def __init__(self) -> None:
+    def __init__(self, reads: TreeReads, shots: ShotCheck | None) -> None:
+        self._reads, self._shots = reads, shots
         self._focus_moved_at = 0
         self._clicked_field: NodePath = ()
         self._tabbed_from: NodePath = ()
         self._stale_pop_up_tree: TimedTree | None = None
         """A tree that still shows a menu or list which a click has since closed."""
 
-    def find(self, episode: Episode, span: TreeSpan) -> FoundTarget:
+    def find(self, episode: Episode, span: TreeSpan, known: Evidence) -> FoundTarget:
         """For a cell, the control is its table: a cell is named after its data, which may differ on replay."""
-        target = self._find(episode, span)
+        target = self._find(episode, span, known)
         if not (found := cell_on(target.path)):
             return target
         table, cell = found
@@ -76,14 +94,16 @@ class TargetFinder:
         is_data = target.path[-1].control_type in ("DataItem", *_NO_TAB_STOPS)
         return FoundTarget(table if is_data else target.path, target.how, cell)
 
-    def _find(self, episode: Episode, span: TreeSpan) -> FoundTarget:
+    def _find(self, episode: Episode, span: TreeSpan, known: Evidence) -> FoundTarget:
         action = episode.action
         if action is None:
             return FoundTarget((), "there was no input")
         if isinstance(action, TextInput):
-            return self._of_typing(episode.at, action, span)
+            return self._of_typing(episode, action, span, known)
         if isinstance(action, SpecialKey):
-            target = self._by_focus(span)
+            # A shortcut goes to the window, and its step does not name the control.
+            is_shortcut = bool(set(action.modifiers) - {"Shift"})
+            target = self._by_focus(span, Evidence() if is_shortcut else known, until=episode.at)
             if action.key in _FOCUS_KEYS or "Alt" in action.modifiers:
                 self._note_move(
                     episode.at, tabbed_from=target.path if (action.key, action.modifiers) == _TAB else ()
@@ -92,7 +112,12 @@ class TargetFinder:
         tree, later = span.before, span.last or span.upcoming
         if tree and tree is self._stale_pop_up_tree:
             tree = TimedTree(tree.at, _without_pop_ups(tree.root))
-        target = _by_position(action, tree)
+        point = (
+            (action.start_sx, action.start_sy) if isinstance(action, DragAndDrop) else (action.sx, action.sy)
+        )
+        target = self._confirmed(
+            _by_position(point, tree.root if tree else None), point, before_shot(episode), span, known
+        )
         if isinstance(action, Click) and later and _closed_by_click(target.path, later.root):
             self._stale_pop_up_tree = span.before
         if not isinstance(action, WheelScroll):
@@ -100,33 +125,68 @@ class TargetFinder:
             self._note_move(episode.at, clicked_field=target.path if on_field else ())
         return target
 
+    def _confirmed(
+        self, hit: FoundTarget, point: tuple[int, int], shot: Shot | None, span: TreeSpan, known: Evidence
+    ) -> FoundTarget:
+        """`hit` is from the last tree, which may be out of date or have wrong boxes. No control is better than that."""
+        check, is_trusted = self._shots, known.is_current is not False
+        if not (check and shot):
+            return hit if is_trusted else FoundTarget((), "no tree was read after the input before it")
+        is_shown = check.shows(shot, hit.path, point)
+        if is_shown or (is_trusted and is_shown is None):
+            return hit
+        for root, then in known.earlier:
+            other = _by_position(point, root)
+            box = other.control and other.control.rect
+            if (
+                box
+                and check.alike(then, shot, box, point)
+                and check.shows(shot, other.path, point) is not False
+                and not _is_mistaken_for(other, hit)
+            ):
+                return FoundTarget(other.path, f"{other.how} in a tree of a shot that looks the same there")
+        # A slow read ends after the click, but may have been answered before it.
+        if (later := span.first or span.upcoming) and check.shows(
+            shot, (other := _by_position(point, later.root)).path, point
+        ):
+            return FoundTarget(other.path, f"{other.how} in the next tree, and the shot shows its text")
+        return FoundTarget((), "no tree is known to match the before shot")
+
     def _note_move(self, at: int, *, clicked_field: NodePath = (), tabbed_from: NodePath = ()) -> None:
         self._focus_moved_at, self._clicked_field, self._tabbed_from = at, clicked_field, tabbed_from
 
-    def _fresh_focus(self, span: TreeSpan) -> NodePath:
-        return _focused(span.before) if span.before and span.before.at > self._focus_moved_at else ()
+    def _fresh_focus(self, span: TreeSpan, known: Evidence) -> NodePath:
+        has_changed = span.before and span.before.at > self._focus_moved_at
+        is_known = known.is_current is not False or known.follows_typing
+        return _focused(span.before) if has_changed and is_known else ()
 
-    def _of_typing(self, at: int, typing: TextInput, span: TreeSpan) -> FoundTarget:
-        hurried = at - self._focus_moved_at < _TREE_LAG_MS
-        if (hurried or not self._fresh_focus(span)) and not self._clicked_field:
+    def _was_read_since_move(self, until: int) -> bool:
+        return not self._reads or self._reads.last_within(self._focus_moved_at, until) is not None
+
+    def _of_typing(self, episode: Episode, typing: TextInput, span: TreeSpan, known: Evidence) -> FoundTarget:
+        hurried = episode.at - self._focus_moved_at < _TREE_LAG_MS
+        if (hurried or not self._fresh_focus(span, known)) and not self._clicked_field:
             if typing.masked and (field := _password_after(self._tabbed_from)):
                 return FoundTarget(field, "it is the password field that Tab leads to")
             if not typing.masked and (field := _receiver(typing.text or "", span)):
                 return FoundTarget(field, "it is the only field that gained the text")
-            if during := _focused(span.first):
+            first = next((tree for tree in span.early if self._was_read_since_move(tree.at)), None)
+            if during := _focused(first):
                 return FoundTarget(during, "it had the focus during the typing")
         if hurried and self._clicked_field:
             return FoundTarget(self._clicked_field, "it is the field that was clicked last")
-        return self._by_focus(span)
+        return self._by_focus(span, known, until=episode.until)
 
-    def _by_focus(self, span: TreeSpan) -> FoundTarget:
-        if fresh := self._fresh_focus(span):
+    def _by_focus(self, span: TreeSpan, known: Evidence, *, until: int) -> FoundTarget:
+        """`until` is how long the focus surely stayed where it was."""
+        if fresh := self._fresh_focus(span, known):
             return FoundTarget(fresh, "it had the focus")
         if self._clicked_field:
             return FoundTarget(self._clicked_field, "it is the field that was clicked last")
         # If the next tree, or the lack of one, shows the same focus, the click or Tab did not move it.
         focus, later = _focused(span.before), span.first or span.upcoming
-        if focus and (later is None or _same_control(focus, _focused(later), later.root)):
+        has_stayed = known.is_current or later is None or _same_control(focus, _focused(later), later.root)
+        if focus and has_stayed and self._was_read_since_move(until):
             return FoundTarget(focus, "it had the focus")
         return FoundTarget((), "no tree shows where the focus was")
 
@@ -158,29 +218,43 @@ def needs_name(step: Step) -> bool:
     if step.noise or step.input is None or (target and (target.text is not None or target.cell)):
         return False
     if target is None or target.source != "UIA":
-        return step.type in (*CLICKS, "TextInput") and bool(step.screenshots and step.screenshots.before)
+        return step.type != "SpecialKey" and bool(step.screenshots and step.screenshots.before)
     is_named_picture = target.control_type == "Image" and bool(target.name)
-    return (target.control_type in CANVASES and not is_named_picture) or not (
-        target.name or target.automation_id
-    )
+    is_inside = target.control_type in CONTAINERS and step.type in CLICKS
+    return not is_named_picture and (is_inside or target.control_type in CANVASES or not target.name)
 
 
-def _by_position(action: PointAction | DragAndDrop, tree: TimedTree | None) -> FoundTarget:
-    x, y = (action.start_sx, action.start_sy) if isinstance(action, DragAndDrop) else (action.sx, action.sy)
-    if tree is None:
+def _by_position(point: tuple[int, int], root: Node | None) -> FoundTarget:
+    x, y = point
+    if root is None:
         return FoundTarget((), "no tree had been read yet")
-    path = hit_test(tree.root, x, y)
+    path = hit_test(root, x, y)
     if len(path) < 2:
-        return FoundTarget((tree.root,), f"the tree has no control at {x},{y}")
+        return FoundTarget((root,), f"the tree has no control at {x},{y}")
     return FoundTarget(path, f"it lies under {x},{y}")
 
 
+def _is_mistaken_for(one: FoundTarget, last: FoundTarget) -> bool:
+    """A control without a name gets its label from the last tree, in which another may stand in its place."""
+    mine, other = one.control, last.control
+    if (
+        not (mine and other)
+        or mine.name
+        or (mine.rect, mine.control_type) != (other.rect, other.control_type)
+    ):
+        return False
+    return label_of(one.path) != label_of(last.path)
+
+
 def _focused(tree: TimedTree | None) -> NodePath:
-    return focus_path(tree.root) if tree else ()
+    """Qt marks the blank pane inside a text box as focused too."""
+    path = focus_path(tree.root) if tree else ()
+    is_inside = len(path) > 2 and path[-1].control_type in BACKGROUNDS and path[-2].control_type == "Edit"
+    return path[:-1] if is_inside else path
 
 
 def _same_control(earlier: NodePath, later: NodePath, later_root: Node) -> bool:
-    return bool(later) and counterpart(earlier[-1], later_root) is later[-1]
+    return bool(earlier and later) and counterpart(earlier[-1], later_root) is later[-1]
 
 
 def _password_after(left: NodePath) -> NodePath:

@@ -28,6 +28,10 @@ class TreeReads:
         count = bisect.bisect_right(self._reads, until, key=itemgetter(1))
         return self._reads[count - 1][1] if count and self._reads[count - 1][0] >= since else None
 
+    def start_of(self, ended: int) -> int:
+        """When the read began that `last_within` gave."""
+        return self._reads[bisect.bisect_right(self._reads, ended, key=itemgetter(1)) - 1][0]
+
     def tree_at(self, trees: Sequence[tuple[int, Node]], at: float, *, still_since: float) -> Node | None:
         """The tree that is known to show the window at `at`, if any.
 

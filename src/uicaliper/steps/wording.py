@@ -6,10 +6,9 @@ from itertools import groupby
 
 from msgspec.structs import replace
 
-from uicaliper.desktop.tree.controls import CANVASES, POP_UPS, TEXT_FIELDS
+from uicaliper.desktop.tree.controls import CANVASES, CONTAINERS, POP_UPS, TEXT_FIELDS
 from uicaliper.model.actions import MASK, TRIPLE
 from uicaliper.model.keys import KEY_NAMES, US_CHARACTERS
-from uicaliper.model.node import GRID_TYPES
 from uicaliper.model.steps import (
     DiffNode,
     PropertyChange,
@@ -25,6 +24,7 @@ from uicaliper.steps.observation import FieldEdit, committed_text
 NEW_VALUE_CLAUSE = ", making it "  # in a description, this leads on to the field's whole new value
 
 _VERBS = {"Click": "Click", "DoubleClick": "Double-click", "RightClick": "Right-click"}
+_TAKE_NO_TEXT = ("Button", "CheckBox", "RadioButton", "TabItem", "MenuItem", "Hyperlink")
 _PASTE_KEYS = (("V", ("Ctrl",)), ("Insert", ("Shift",)))
 
 _NOUNS = {
@@ -34,7 +34,7 @@ _NOUNS = {
     "Tree": "tree", "TreeItem": "item", "TabItem": "tab", "DataGrid": "table", "Table": "table",
     "DataItem": "cell", "Header": "header", "HeaderItem": "header", "Slider": "slider", "Text": "text",
     "ScrollBar": "scroll bar", "TitleBar": "title bar", "ToolBar": "toolbar", "StatusBar": "status bar",
-    "Image": "picture", "Window": "window", "Pane": "panel", "Group": "group",
+    "Image": "picture", "Window": "window", "Pane": "panel", "Group": "group", "Tab": "tab bar",
 }  # fmt: skip
 # Longer names and texts are cut, so that a sentence stays readable as a heading or in a list.
 _LONGEST_NAME = 60
@@ -56,16 +56,21 @@ def describe(
     kind: StepType, given: StepInput | None, target: StepTarget | None, edit: FieldEdit | None
 ) -> str:
     """`edit` is how the target's value changed, if it is a field."""
-    control = target if target and (target.source == "UIA" or target.text) else None
+    control = target if target and (target.source == "UIA" or target.text or target.cell) else None
+    window = control and control.window
     if given is None:
         return "The window changes with no input"
+    if control and kind in ("TextInput", "SpecialKey") and _is_blank_pane(control):
+        control = None  # "into the panel" tells a reader nothing
+    if control and kind == "TextInput" and control.control_type in _TAKE_NO_TEXT and given.text != " ":
+        control = None  # it was an access key, or went to a field that is not in the tree
     if kind == "TextInput":
         sentence = _typing(given, control, edit)
     elif kind == "SpecialKey":
         sentence = _key(given, control, edit)
     else:
         sentence = _pointing(kind, given, control)
-    return f"{sentence} in {one_line(control.window)}" if control and control.window else sentence
+    return f"{sentence} in {one_line(window)}" if window else sentence
 
 
 def reworded(step: Step, target: StepTarget) -> Step:
@@ -98,6 +103,10 @@ def one_line(text: str, longest: int = _LONGEST_NAME) -> str:
     return line if len(line) <= longest else line[: longest - 1] + "…"
 
 
+def _is_blank_pane(control: StepTarget) -> bool:
+    return control.control_type in CANVASES and not (control.text or _label_of(control))
+
+
 def _field(control: StepTarget) -> str:
     if control.text and (control.text_kind == "label" or control.control_type in TEXT_FIELDS):
         return _quoted(control.text)
@@ -107,26 +116,30 @@ def _field(control: StepTarget) -> str:
 def _pointing(kind: StepType, given: StepInput, control: StepTarget | None) -> str:
     at = _point(given.rx, given.ry, given.sx, given.sy)
     verb = "Triple-click" if given.count == TRIPLE else _VERBS.get(kind)
+    if given.button == "Middle" and kind == "Click":
+        verb = "Middle-click"
+    has_button = kind != "RightClick" and verb != "Middle-click" and given.button in ("Middle", "Right")
+    means = [f"the {given.button} button".lower()] * has_button
+    means += [f"{'+'.join(given.modifiers)} held"] * bool(given.modifiers)
     if kind == "DragAndDrop":
         start = _point(given.start_rx, given.start_ry, given.start_sx, given.start_sy)
         end = _drag_end(given)
         sentence = f"Drag {_control_phrase(control)}" if control else "Drag"
         sentence += f" from {start} to {end}"
-        sentence += " with the right button" * (given.button == "Right")
     elif kind == "WheelScroll":
         sentence = f"Scroll {(given.direction or '').lower()}"
         sentence += f" {given.count} notches" if given.count and given.count > 1 else ""
-        sentence += f" over {_control_phrase(control)}" if control else f" at {at}"
+        sentence += f" over {_control_phrase(control)}" if control else ""
+        sentence += f" at {at}" * (control is None or _is_blank_pane(control))
     elif control is None:
         sentence = f"{verb} at {at}"
     else:
         sentence = f"{verb} {_control_phrase(control)}"
         # The name alone does not say which cell, or which of several nameless controls.
-        sentence += f" at {at}" * (
-            not control.cell
-            and (not (_label_of(control) or control.text) or control.control_type in GRID_TYPES)
-        )
-    return f"{sentence} with {'+'.join(given.modifiers)} held" if given.modifiers else sentence
+        is_vague = control.control_type in CONTAINERS - {"Image"} or not _label_of(control)
+        is_placed = control.cell or (control.text and control.text_kind != "beside")
+        sentence += f" at {at}" * (is_vague and not is_placed)
+    return f"{sentence} with {' and '.join(means)}" if means else sentence
 
 
 def _point(rx: int | None, ry: int | None, sx: int | None, sy: int | None) -> str:
@@ -193,22 +206,40 @@ def _count(number: int, noun: str) -> str:
 def _control_phrase(control: StepTarget | DiffNode | PropertyChange) -> str:
     """Such as `the Save button`."""
     noun, label = _NOUNS.get(control.control_type or "", "control"), _label_of(control)
+    if isinstance(control, StepTarget) and control.cell and control.control_type in (None, *CANVASES):
+        return f"spreadsheet cell {control.cell.name}" + f" ({_quoted(control.text or '')})" * bool(
+            control.text
+        )
     if isinstance(control, StepTarget) and control.text:
         return _text_phrase(control, _quoted(control.text), noun)
     if noun == "text" and control.name:
         return f"the text “{label}”"
-    phrase = f"the {label} {noun}" if label else f"the {noun}"
+    if control.control_type == "Tab" and isinstance(control, StepTarget):
+        label = ""  # toolkits name it after the tab that was in front
+    phrase = _with_noun(label, noun)
     if not (isinstance(control, StepTarget) and (cell := control.cell)):
         return phrase
     return f"{_cell_phrase(cell)} of {phrase}" if noun == "table" else f"{phrase} in row {cell.row + 1}"
 
 
+def _with_noun(label: str, noun: str) -> str:
+    """An app may have named the control "Notes field" already."""
+    says_it = f" {label}".casefold().rstrip('"').endswith(f" {noun}") and label.casefold().strip('"') != noun
+    return f"the {label}" if says_it else f"the {label} {noun}" if label else f"the {noun}"
+
+
 def _text_phrase(control: StepTarget, text: str, noun: str) -> str:
     if control.text_kind == "choice":
         return f"the arrow beside {text}"
-    if control.control_type is None or control.control_type in (*CANVASES, "Text"):
-        return f"the {text} field" if control.text_kind == "label" else text
-    return f"the {text} {noun}"
+    is_unlisted = control.control_type in (None, "Text", *CONTAINERS)
+    if control.text_kind == "beside":
+        return f"the {'field' if is_unlisted else noun} to the right of {text}"
+    if control.text_kind == "shown":
+        return f"the {noun} that shows {text}"
+    is_own_label = control.text_kind == "tree" and control.control_type not in (*CANVASES, "Text")
+    if is_unlisted and not is_own_label:
+        return _with_noun(text, "field") if control.text_kind == "label" else text
+    return _with_noun(text, noun)
 
 
 def _quoted(text: str) -> str:
@@ -218,7 +249,8 @@ def _quoted(text: str) -> str:
 def _cell_phrase(cell: StepCell) -> str:
     if re.fullmatch(f"[A-Z]{{1,3}}{cell.row + 1}", cell.name) and not cell.title:
         return f"cell {cell.name}"
-    return f"row {cell.row + 1}, column {one_line(cell.title) or cell.column + 1}"
+    place = f"row {cell.row + 1}, column {one_line(cell.title) or cell.column + 1}"
+    return f"{_quoted(cell.text)} in {place}" if cell.text.strip() else place
 
 
 def _label_of(control: StepTarget | DiffNode | PropertyChange) -> str:

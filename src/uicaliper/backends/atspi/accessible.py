@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import html
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -12,13 +13,14 @@ from uicaliper.backends.atspi.app import AtspiApp, Ref, as_ref, method, prop
 from uicaliper.backends.atspi.bus import BusCall
 from uicaliper.backends.atspi.roles import Role, State, control_type
 from uicaliper.model.geometry import Rect
-from uicaliper.model.node import GridSummary
+from uicaliper.model.node import DESCRIBED_TYPES, GridSummary
 
 # Since AT-SPI 2.20 a cache item has ten fields: the object, its app, parent, index, child count, interfaces,
 # name, role, description and states. A cache in another format is ignored.
 _CACHE_FIELDS = 10
 _BASIC_CALLS = 5  # as many as `_basic_calls` asks for
 _GTK_CLASS = re.compile(r"(Gtk|Adw)[A-Z]\w+")
+_TAG = re.compile(r"<(style|head)\b.*?</\1>|</?[A-Za-z!][^<>]*>", re.DOTALL)
 
 _SCREEN, _WINDOW = 0, 1  # ATSPI_COORD_TYPE_SCREEN and _WINDOW
 _LABELLED_BY = 2  # ATSPI_RELATION_LABELLED_BY
@@ -58,6 +60,7 @@ class Accessible:
     identifier: str = ""
     attributes: dict[str, str] = field(default_factory=dict)
     label: str = ""
+    description: str = ""
     text: str | None = None
     text_length: int = 0
     url: str | None = None
@@ -272,8 +275,11 @@ def _questions(app: AtspiApp, obj: Accessible) -> Iterator[tuple[str, BusCall]]:
         yield "editor", method(ref, "Accessible.GetChildAtIndex", "i", _QT_COMBO_EDITOR)
     if not is_web and kind in _LABELLED and (not obj.name or kind == "ComboBox"):
         yield "relations", method(ref, "Accessible.GetRelationSet")
-    if app.toolkit == "gtk4" and kind == "Button" and not obj.name:
-        yield "description", prop(ref, "Accessible.Description")  # an icon's tooltip
+    # GTK 3 puts a tool's tooltip on the panel around it.
+    is_tool = kind == "Pane" and obj.parent is not None and obj.parent.kind == "ToolBar"
+    if not obj.name and not obj.is_cell and (kind in DESCRIBED_TYPES or is_tool):
+        is_name = app.toolkit == "gtk4" and kind == "Button"
+        yield "label" if is_name else "description", prop(ref, "Accessible.Description")
     if obj.role == Role.LINK:
         yield "url", method(ref, "Hyperlink.GetURI", "i", 0)
     elif obj.role == Role.DOCUMENT_WEB:
@@ -307,8 +313,10 @@ def _store_answer(obj: Accessible, topic: str, answer: Any, max_chars: int) -> B
             if box and obj.parent and not obj.parent.has("Component"):
                 middle = box.x + box.w // 2, box.y + box.h // 2
                 return method(obj.ref, "Component.Contains", "iiu", *middle, _WINDOW)
-        case "description":
+        case "label":
             obj.label = _unless_class_name(answer)
+        case "description":  # Qt and Swing give a tooltip with its markup
+            obj.description = " ".join(html.unescape(_TAG.sub(" ", _unless_class_name(answer))).split())
         case "attributes":
             obj.attributes = answer
         case "identifier":

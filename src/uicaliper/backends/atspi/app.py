@@ -30,8 +30,9 @@ _CHROMIUM_REMEDY = (
     "--force-renderer-accessibility, and ACCESSIBILITY_ENABLED=1 in its environment."
 )
 _GENERAL_REMEDY = (
-    "Qt apps need QT_LINUX_ACCESSIBILITY_ALWAYS_ON=1 when they start, Chromium and Electron apps "
-    "--force-renderer-accessibility, and GTK apps NO_AT_BRIDGE unset. Tk, xterm and Motif have none."
+    "Start it with --launch, which turns its tree on. By hand, Qt apps need QT_LINUX_ACCESSIBILITY_ALWAYS_ON=1, "
+    "Chromium and Electron apps --force-renderer-accessibility, GTK apps NO_AT_BRIDGE unset, and Java apps the "
+    "ATK wrapper (see `uicaliper doctor`). Tk, xterm and Motif have none."
 )
 
 # The signal that registers a client. The bridge reads only the client's name from it, and adds each name

@@ -7,6 +7,7 @@ from itertools import groupby, zip_longest
 
 from msgspec.structs import replace
 
+from uicaliper.backends.atspi import java
 from uicaliper.backends.atspi.accessible import Accessible, holds_own_text, scaled
 from uicaliper.backends.atspi.roles import Role, State, state_words
 from uicaliper.backends.tree_building import blank_node, with_cell_bounds, with_state
@@ -33,7 +34,7 @@ class NodeBuilder:
 
     def build(self, obj: Accessible, clip: Rect | None = None) -> Node:
         """The node with all below it. `clip` is the part of the screen that its ancestors leave visible."""
-        if obj.role == Role.ROOT_PANE:
+        if obj.role == Role.ROOT_PANE and self._toolkit != java.TOOLKIT:
             _correct_libreoffice(obj)
         node = self.alone(obj)
         if node.control_type in _UNCLIPPED or obj.in_page:
@@ -69,6 +70,7 @@ class NodeBuilder:
             value_length=obj.text_length if cut_short else None,
             states=tuple(sorted(states)),
             is_password=obj.role == Role.PASSWORD,
+            description="" if name else obj.description,
             heading_level=(int(level) if level.isdecimal() else 2) if obj.role == Role.HEADING else None,
             url=obj.url,
             summary=obj.summary,

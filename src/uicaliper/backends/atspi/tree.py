@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from uicaliper.backends.atspi import gtk4
+from uicaliper.backends.atspi import gtk4, java
 from uicaliper.backends.atspi.accessible import Accessible
 from uicaliper.backends.atspi.app import (
     AtspiApp,
@@ -78,6 +78,8 @@ class AtspiTree:
             raise TimeoutError
         try:
             dialogs = still_open(app, dialogs)  # of one that closed meanwhile, only pieces may have been read
+            if app.toolkit == java.TOOLKIT:
+                java.mend(app, walk.read)
         except TimeoutError:
             cut = cut or "time"
         if app.toolkit == "gtk4" and isinstance(self._windows, InnerBounds):
@@ -93,7 +95,11 @@ class AtspiTree:
             raise no_tree(self._window, chromium=True)
         if app.toolkit == "chromium":
             self._pages = [page for page in walk.read if page.role == Role.DOCUMENT_WEB and not page.in_page]
-        above = [node for top in dialogs if top.complete and _is_really_open(top, node := builder.build(top))]
+        above = [
+            _as_window(node, tops.windows.get(top.ref), app.toolkit)
+            for top in dialogs
+            if top.complete and _is_really_open(top, node := builder.build(top))
+        ]
         children = (*root.children, *above)
         # The root gets the desktop's bounds, because Qt leaves the frame out and GTK includes its shadow.
         return replace(
@@ -215,6 +221,12 @@ class AtspiTree:
             if connection:
                 connection.close()
         self._bus = self._app = self._events = self._focus = None
+
+
+def _as_window(node: Node, window: Window | None, toolkit: str) -> Node:
+    """For what lies above the target. `window` is the desktop's, where it lists one."""
+    rect = window.rect if window and toolkit == java.TOOLKIT else node.rect
+    return replace(node, rect=rect, is_window=node.control_type not in ("Window", "Menu"))
 
 
 def _is_really_open(top: Accessible, node: Node) -> bool:

@@ -59,6 +59,7 @@ class Cached(enum.IntEnum):
     IsEnabled = 30010
     AutomationId = 30011
     ClassName = 30012
+    HelpText = 30013
     IsPassword = 30019
     NativeWindowHandle = 30020
     IsOffscreen = 30022

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from uicaliper.backends.uia.client import HEADING_LEVEL_NONE, AutomationElement, Cached, Content
 from uicaliper.backends.win32_api import well_formed
 from uicaliper.model.geometry import Rect
-from uicaliper.model.node import Node
+from uicaliper.model.node import DESCRIBED_TYPES, Node
 
 _FIELDS = ("Edit", "Document", "ComboBox", "Spinner", "Slider", "ProgressBar")
 _WITH_TEXT = ("Edit", "Document", "Text")
@@ -77,6 +77,7 @@ def describe(element: AutomationElement, max_value_chars: int, *, is_cell: bool 
         value_length=len(value) if value and len(value) > max_value_chars else None,
         states=_states(element, kind),
         is_password=is_password,
+        description=clean(element[Cached.HelpText]) if kind in DESCRIBED_TYPES and not name else "",
         heading_level=level if level in _HEADING_LEVELS else None,
         url=url,
     )

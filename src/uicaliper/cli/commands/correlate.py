@@ -10,7 +10,7 @@ from pathlib import Path
 from uicaliper.cli import exit_codes
 from uicaliper.cli.options import ratio, whole_number
 from uicaliper.model.events import as_written
-from uicaliper.model.steps import Correlation
+from uicaliper.model.steps import WINDOW_MS, Correlation
 
 _EXAMPLE = "wfth-aggregate < record.ndjson | wfth-correlate --uia uia.ndjson --screenshots screenshots"
 
@@ -26,7 +26,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--window",
         type=whole_number(0),
-        default=defaults.window_ms,
+        default=WINDOW_MS,
         metavar="MS",
         help="how long after an action a change counts as its effect (default %(default)s)",
     )

@@ -18,7 +18,6 @@ from uicaliper.cli.record_options import add_launch, launch_or_find
 from uicaliper.cli.signals import stop_requests
 from uicaliper.model.capture_options import LEVEL_BEFORE_AND_AFTER
 from uicaliper.model.errors import BadInput, UicaliperError
-from uicaliper.model.steps import Correlation
 from uicaliper.model.window import Window
 
 if TYPE_CHECKING:
@@ -44,9 +43,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     steps.add_argument(
         "--correlate-window",
         type=options.whole_number(0),
-        default=Correlation().window_ms,
         metavar="MS",
-        help="how long after an action a change counts as its effect (default %(default)s)",
+        help="how long after an action a change counts as its effect (default: until the next action)",
     )
     steps.add_argument(
         "--no-postprocess", action="store_true", help="leave steps and report to `uicaliper report`"

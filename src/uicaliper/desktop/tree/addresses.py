@@ -63,6 +63,7 @@ def with_masked_addresses(node: Node) -> Node:
     return replace(
         node,
         name=masked_address(node.name),
+        description=masked_address(node.description),
         value=node.value and masked_address(node.value),
         url=node.url and masked_address(node.url),
         children=tuple(map(with_masked_addresses, node.children)),

@@ -33,9 +33,16 @@ def cell_on(path: NodePath) -> tuple[NodePath, StepCell] | None:
             column = next(index for index, other in enumerate(row.children) if other is cell)
             title = "".join(column_titles(table)[column : column + 1])
             return path[: depth + 1], StepCell(
-                row=row.row, column=column, title=title, name=cell.name, rect=cell.rect
+                row=row.row, column=column, title=title, name=cell.name, text=_text_of(cell), rect=cell.rect
             )
     return None
+
+
+def _text_of(cell: Node) -> str:
+    """Its value if it has one, since its name is then an address. GTK puts the text in a part, beside an icon."""
+    if cell.value is not None:
+        return cell.value
+    return next((part.name for part in cell.walk() if part.name.strip()), "")
 
 
 def focus_path(root: Node) -> NodePath:
@@ -45,12 +52,20 @@ def focus_path(root: Node) -> NodePath:
     A table's current cell stays marked after the focus has left, so it is preferred only if its table is marked too.
     """
     claims = [path for path in paths(root) if "focused" in path[-1].states]
+    claims = [path for path in claims if not _is_false_claim(path[-1])]
     sure = [
         path
         for path in claims
         if path[-1].control_type != "DataItem" or any(is_table(n) and "focused" in n.states for n in path)
     ]
     return (sure or claims or [()])[-1]
+
+
+def _is_false_claim(node: Node) -> bool:
+    """Qt marks the front tab of every tab bar as focused, and GTK 4 the item that was chosen from a closed menu."""
+    if node.control_type == "TabItem":
+        return "selected" not in node.states
+    return node.control_type == "MenuItem" and node.rect is None
 
 
 def folded(node: Node) -> Node:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from uicaliper.model.node import Node
+from uicaliper.model.node import GRID_TYPES, Node
 
 NodePath = tuple[Node, ...]
 """From the root down to a control."""
@@ -13,6 +13,10 @@ TEXT_FIELDS = frozenset(("Edit", "Document", "ComboBox", "Spinner"))
 BACKGROUNDS = frozenset(("Window", "Pane", "Group"))
 # An app may draw anything on these, and their names do not say what.
 CANVASES = BACKGROUNDS | {"Custom", "Image"}
+# A click on one of these, and on none of its parts, is on something that the tree does not list.
+CONTAINERS = (
+    CANVASES | GRID_TYPES | {"List", "Tree", "Tab", "Header", "ToolBar", "StatusBar", "MenuBar", "Menu"}
+)
 POP_UPS = frozenset(("Window", "Menu"))
 
 # A click on the caption or the icon of one of these is a click on the control.
@@ -97,18 +101,41 @@ def _hits(
     `place` is the node's child indexes from the root, and `layer` is the place of the menu or dialog that it is in.
     """
     node = chain[-1]
+    if len(chain) > 1 and _is_shut_list(chain[-2], node):
+        return
     in_menu = any(map(opens_over, chain, chain[1:]))
     if node.rect and node.rect.contains(x, y) and "offscreen" not in node.states:
         # Toolkits lay empty panes over whole pages, and those must not hide what is under them.
         is_overlay = node.control_type == "Pane" and not (node.children or node.name or node.automation_id)
         yield (
-            (in_menu, layer, not is_overlay, _is_visible_at(chain, x, y), -node.rect.area, len(chain)),
+            (
+                in_menu,
+                layer,
+                not is_overlay,
+                _is_visible_at(chain, x, y),
+                -_area_in_sight(chain, x, y),
+                len(chain),
+            ),
             chain,
         )
     for index, child in enumerate(node.children):
         below = (*place, index)
-        floats = child.control_type == "Window" or opens_over(node, child)
+        floats = child.control_type == "Window" or child.is_window or opens_over(node, child)
         yield from _hits((*chain, child), below if floats else layer, x, y, below)
+
+
+def _is_shut_list(parent: Node, child: Node) -> bool:
+    """Qt gives the rows of a closed drop-down boxes, which count from the corner of the screen."""
+    is_list = parent.control_type == "ComboBox" and child.control_type == "List"
+    return is_list and "expanded" not in parent.states and (child.rect is None or "offscreen" in child.states)
+
+
+def _area_in_sight(chain: tuple[Node, ...], x: int, y: int) -> int:
+    """Swing gives a table its whole size, and so a larger one than the pane that scrolls it."""
+    box, outer = chain[-1].rect, chain[-2].rect if len(chain) > 1 else None
+    assert box is not None
+    is_cut_off = outer and outer.contains(x, y) and chain[-1].control_type in (*GRID_TYPES, "List", "Tree")
+    return ((outer and is_cut_off and not opens_over(*chain[-2:]) and box.intersection(outer)) or box).area
 
 
 def _is_visible_at(chain: tuple[Node, ...], x: int, y: int) -> bool:

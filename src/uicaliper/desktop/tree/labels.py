@@ -1,4 +1,4 @@
-"""What a person calls a control that has no name: the text inside it or beside it, or its parent's name."""
+"""What a person calls a control that has no name: a text inside it or beside it, its tooltip, or its parent's name."""
 
 from collections.abc import Collection, Iterator
 
@@ -10,9 +10,20 @@ from uicaliper.model.node import Node
 _TICKED = ("CheckBox", "RadioButton")
 _LABELLED = (*TEXT_FIELDS, *_TICKED, "Slider")
 _CAPTIONED = ("Button", "SplitButton", "MenuItem", "ListItem", "TreeItem", "TabItem", "Hyperlink", *_TICKED)
+_BESIDE_A_FIELD = (
+    "Button",
+    "CheckBox",
+    "Hyperlink",
+    "ToolBar",
+    "ScrollBar",
+    "ProgressBar",
+    "List",
+    "ListItem",
+)
 _PARTS = ("Text", "Image", "Pane", "Group")
 # In heights of the label. Labels that are set flush left may end far from their fields.
 _FARTHEST_BEFORE, _FARTHEST_AFTER, _FARTHEST_ABOVE = 12, 1, 1
+_OVERHANG_PX = 4  # of a caption over its control
 _LONGEST_LABEL = 60  # characters; more is a sentence
 
 
@@ -21,10 +32,14 @@ def label_of(path: NodePath) -> str:
     control = path[-1]
     if control.control_type in _PARTS:
         owner = next((node for node in path[-2:0:-1] if node.control_type not in _PARTS), None)
-        return _sole_caption(owner) if owner and owner.control_type in _CAPTIONED else ""
+        # A tab holds its whole page, which is no part of its caption.
+        is_inside = (
+            owner and owner.rect and control.rect and boxes.encloses(owner.rect, control.rect, _OVERHANG_PX)
+        )
+        return _sole_caption(owner) if owner and is_inside and owner.control_type in _CAPTIONED else ""
     inside = _sole_caption(control) if control.control_type in _CAPTIONED else ""
     beside = _beside(path) if control.control_type in _LABELLED and not inside else ""
-    return inside or beside or _parents_name(path)
+    return inside or beside or _tooltip(path) or _parents_name(path)
 
 
 def labelled(root: Node) -> Iterator[tuple[str, NodePath]]:
@@ -47,6 +62,14 @@ def _sole_caption(control: Node) -> str:
     names = {node.name for node in inner if node.name.strip()}
     holds_data = any(node.control_type in TEXT_FIELDS for node in inner)
     return names.pop() if len(names) == 1 and not holds_data else ""
+
+
+def _tooltip(path: NodePath) -> str:
+    """Its own, or that of the panel which holds nothing else."""
+    for depth in range(len(path) - 1, 0, -1):
+        if path[depth].description or len(path[depth - 1].children) > 1:
+            return path[depth].description
+    return ""
 
 
 def _beside(path: NodePath) -> str:
@@ -103,5 +126,7 @@ def _parents_name(path: NodePath) -> str:
     if parent is None or parent.control_type not in ("Group", "Pane", "ListItem", "Button", *TEXT_FIELDS):
         return ""
     held = [node.control_type for *_, node in paths(parent) if node.control_type not in _PARTS]
-    is_main = held == [kind] or (kind in TEXT_FIELDS and sum(other in TEXT_FIELDS for other in held) == 1)
+    # A dock's or a page's title says nothing about one field among its many controls.
+    is_only_field = kind in TEXT_FIELDS and sum(other in TEXT_FIELDS for other in held) == 1
+    is_main = held == [kind] or (is_only_field and set(held) <= {kind, *_BESIDE_A_FIELD})
     return parent.name if is_main else ""

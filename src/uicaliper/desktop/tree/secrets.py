@@ -123,7 +123,12 @@ def _emptied(node: Node) -> Node:
     """Without any text. A field or a button keeps its name, which is only a label."""
     name = "" if node.control_type in ("DataItem", "Text") else node.name
     return replace(
-        node, name=name, value=None, value_length=None, children=tuple(map(_emptied, node.children))
+        node,
+        name=name,
+        description="",
+        value=None,
+        value_length=None,
+        children=tuple(map(_emptied, node.children)),
     )
 
 
