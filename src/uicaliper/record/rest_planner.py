@@ -7,7 +7,9 @@ import math
 from msgspec.structs import replace
 
 from uicaliper.desktop.motion import FrameChange, Part, trails
+from uicaliper.model.boxes import encloses
 from uicaliper.model.capture_options import DEFAULT_DELAY_S, DEFAULT_LEVEL
+from uicaliper.model.geometry import Rect
 from uicaliper.record.planner import Cue, PlannedShot, ShotPlanner, Unrest
 
 _STILL_S = 0.15  # several frames of a fade, and less than the time for which a fading caret stays on or off
@@ -33,7 +35,8 @@ class RestPlanner(ShotPlanner):
         super().__init__(level=level, delay_s=delay_s)
         self._changes: collections.deque[FrameChange] = collections.deque(maxlen=_REMEMBERED)
         self._moves: collections.deque[tuple[float, int, int]] = collections.deque(maxlen=_REMEMBERED)
-        self._answers: collections.deque[float] = collections.deque(maxlen=_REMEMBERED)
+        self._answers: collections.deque[tuple[float, Rect]] = collections.deque(maxlen=_REMEMBERED)
+        self._highlights: collections.deque[tuple[float, Rect]] = collections.deque(maxlen=_REMEMBERED)
         self._input_at = -math.inf
         self._last: PlannedShot | None = None  # the latest action's latest after shot
         self._has_moved = False
@@ -46,8 +49,11 @@ class RestPlanner(ShotPlanner):
 
     def see(self, change: FrameChange) -> None:
         self._changes.append(change)
-        if not all(part.is_caret or self._is_highlight(part, change.at) for part in change.parts):
-            self._answers.append(change.at)
+        for part in change.parts:
+            if self._is_highlight(part, change.at):
+                self._highlights.append((change.at, part.box))
+            elif not part.is_caret:
+                self._answers.append((change.at, part.box))
 
     def note(self, cue: Cue) -> list[PlannedShot]:
         shots = [*self.again(cue.at), *super().note(cue)]
@@ -88,7 +94,8 @@ class RestPlanner(ShotPlanner):
         last = self._last
         if last is None or at <= last.at or self._left_at is not None or at < self._drawn_active_at:
             return []
-        if not (last.unrest.settling or any(last.at < answer <= at for answer in self._answers)):
+        since = ((when, box) for when, box in self._answers if last.at < when <= at)
+        if not (last.unrest.settling or any(not self._is_in_highlight(*answer) for answer in since)):
             return []
         return [self._keep(replace(last, at=at, trigger=_AGAIN, typed=False))]
 
@@ -120,6 +127,10 @@ class RestPlanner(ShotPlanner):
         path, around = self._pointer_during(at - _HIGHLIGHT_S, at), part.box.inset(-_POINTER_SLACK_PX)
         has_travelled = any(math.dist(path[0], point) > _POINTER_SLACK_PX for point in path)
         return has_travelled and any(around.contains(*point) for point in path)
+
+    def _is_in_highlight(self, at: float, box: Rect) -> bool:
+        """Some frames of a fade change only the edges of its letters."""
+        return any(abs(at - when) <= _HIGHLIGHT_S and encloses(lit, box) for when, lit in self._highlights)
 
     def _pointer_during(self, since: float, until: float) -> list[tuple[int, int]]:
         """Where it was at `since`, and wherever it went until `until`."""
