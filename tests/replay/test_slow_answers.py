@@ -1,5 +1,6 @@
 """An answer that comes after the step's picture is still checked."""
 
+import subprocess
 import sys
 from pathlib import Path
 
@@ -67,3 +68,25 @@ def test_a_late_change_in_an_ignored_region_may_differ(desk, start, tmp_path):
     (tmp_path / "uicaliper.toml").write_text("ignore = [[0, 30, 302, 66]]\n")
 
     assert faults(tmp_path / "save", "0:12.30") == []
+
+
+def test_a_total_that_is_drawn_late_beside_a_spinner_and_a_tooltip(desk, start, tmp_path):
+    folder, script = tmp_path / "total", Path(__file__).with_name("lively.py")
+    with launching.app(sys.executable, script, 2500, 1500, stdout=subprocess.PIPE) as (process, window):
+        button = launching.wait_for_node(window, name="Add up").rect
+
+        def add_up():
+            desk.click(button.x + 20, button.y + 10)
+            process.stdout.readline()
+            xdotool("sleep", 0.5)  # as long as a person takes to read it
+
+        record(start, folder, ("--hwnd", hex(window.handle)), [add_up, lambda: desk.press("F9")])
+
+    def replayed(*words):
+        with launching.app(sys.executable, script, *words) as (_, window):
+            return replay(folder, ("--hwnd", hex(window.handle)), "--timeout", 1)[1]
+
+    assert verdicts(steps := replayed(0, 1500)) == []
+    assert all(part in " ".join(steps[0]["notes"]) for part in ("tooltip", "keeps moving"))
+    [(seq, [message])] = verdicts(replayed(1000, 1600))
+    assert (seq, "1500" in message, "1600" in message) == (1, True, True), message

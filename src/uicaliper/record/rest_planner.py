@@ -115,7 +115,7 @@ class RestPlanner(ShotPlanner):
             settling=tuple(
                 trail.box
                 for trail in found
-                if not trail.keeps_moving and at - trail.last_at < _STILL_S
+                if not trail.keeps_moving and at < trail.last_at + _STILL_S
                 # One change is whole, unless it is the first step of a highlight's fade.
                 if trail.changes > 1 or any(trail.box.contains(*point) for point in pointer)
             ),

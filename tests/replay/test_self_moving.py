@@ -1,0 +1,90 @@
+"""What moves by itself fails nothing, and what only looks like it still fails."""
+
+import numpy as np
+import pytest
+
+from tests.replay.builders import MIDDLE, TOP, WINDOW, control, root, state
+from uicaliper import Frame, Rect
+from uicaliper.desktop.motion import changed_parts, without_tooltip_overhang
+from uicaliper.replay.judge_motion import LiveMotion, RecordedUnrest, with_excused
+
+BLACK, GREY, WHITE = 0, 128, 255
+CARET, BAR, SPINNER = Rect(40, 62, 2, 14), Rect(290, 60, 5, 80), Rect(100, 120, 16, 16)
+
+
+def frame(*painted, text="Total 1,500"):
+    """`painted` are pairs of a box and its grey."""
+    pixels = state(root(control("Text", TOP)), (MIDDLE, text)).frame.pixels
+    for box, grey in painted:
+        pixels[box.slices][..., :3] = grey
+    return Frame(pixels=pixels, rect=WINDOW, at=0)
+
+
+def is_excused(recorded, *live, unrest=None, scroll_bars=()):
+    motion = LiveMotion()
+    for shown in live:
+        motion.see(shown)
+    excuses = list(motion.excuses(recorded.rgb, unrest or RecordedUnrest(), live[-1], scroll_bars))
+    return np.array_equal(with_excused(recorded.rgb, live[-1].rgb, excuses)[0], live[-1].rgb)
+
+
+def spinning(turn):
+    return frame((Rect(SPINNER.x + 4 * turn, SPINNER.y + 4 * turn, 4, 4), BLACK))
+
+
+def test_a_half_faded_caret_passes_once_the_live_one_has_blinked():
+    place = Rect(150, 62, 1, 20)
+    half, on, off = frame((place, GREY)), frame((place, BLACK)), frame()
+
+    assert (is_excused(half, on), is_excused(half, on, off)) == (False, True)
+
+
+def test_a_caret_inside_a_word_passes_but_not_a_changed_word():
+    blinking = frame((CARET, BLACK)), frame()
+
+    assert is_excused(frame((CARET, BLACK)), *blinking)
+    assert not is_excused(frame((CARET, BLACK), text="Total 1,600"), *blinking)
+
+
+def test_a_text_that_comes_and_goes_excuses_no_other_text():
+    assert not is_excused(frame(text="Total 333"), frame(text="Total 888"), frame(text="Total"))
+
+
+def test_a_half_faded_scroll_bar_passes_once_the_live_one_has_faded():
+    assert is_excused(frame((BAR, 200)), frame((BAR, GREY)), frame())
+    assert not is_excused(frame((BAR, BLACK)), frame((BAR, GREY)), frame())
+
+
+def test_a_bar_on_one_side_passes_only_where_the_tree_has_a_scroll_bar():
+    place = [BAR.inset(-5)]
+
+    assert not is_excused(frame((BAR, GREY)), frame())
+    assert is_excused(frame((BAR, GREY)), frame(), scroll_bars=place)
+    assert is_excused(frame(), frame((BAR, GREY)), scroll_bars=place)
+    assert not is_excused(frame((BAR, GREY)), frame((BAR, BLACK)), scroll_bars=place)
+
+
+@pytest.mark.parametrize(
+    ("was_moving", "turns", "passes"),
+    [(True, (1, 2, 3, 2), True), (False, (1, 2, 3, 2), False), (True, (1, 1), False)],
+)
+def test_a_spinner_must_move_in_the_recording_and_now(was_moving, turns, passes):
+    unrest = RecordedUnrest(moving=[SPINNER] * was_moving)
+
+    assert is_excused(spinning(0), *map(spinning, turns), unrest=unrest) == passes
+
+
+def test_what_is_drawn_beside_a_spinner_is_still_compared():
+    live = [*map(spinning, (1, 2, 3, 2)), frame((Rect(SPINNER.right + 6, SPINNER.y + 2, 12, 10), BLACK))]
+
+    assert not is_excused(spinning(0), *live, unrest=RecordedUnrest(moving=[SPINNER]))
+
+
+def test_a_tooltip_that_overhangs_changes_nothing():
+    bare, tooltip = frame(), Rect(250, 190, 90, 20)
+    pixels = np.full((210, 340, 4), GREY, np.uint8)
+    pixels[WINDOW.slices], pixels[tooltip.slices] = bare.pixels, 250
+    grown = Frame(pixels=pixels, rect=Rect(0, 0, 340, 210), at=1, tooltips=(tooltip,))
+
+    assert without_tooltip_overhang(grown.rgb, grown.rect, grown.tooltips) == WINDOW
+    assert changed_parts(bare, grown) == []
