@@ -28,7 +28,9 @@ def add_up():
     QtCore.QTimer.singleShot(
         int(sys.argv[1]), lambda: (canvas.say(f"Total {sys.argv[2]}"), print(flush=True))
     )
-    QtWidgets.QToolTip.showText(button.mapToGlobal(QtCore.QPoint(200, -20)), "Adds up the rows of every sheet")
+    QtWidgets.QToolTip.showText(
+        button.mapToGlobal(QtCore.QPoint(200, -20)), "Adds up the rows of every sheet"
+    )
 
 
 app = QtWidgets.QApplication([])

@@ -1,6 +1,6 @@
 """Tell a step's own faults from those that an earlier step failed for, so that one cause is one failure."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -47,6 +47,11 @@ class KnownFaults:
         if findings and pictures:
             self._pictures = dict([*self._pictures.items(), (seq, pictures)][-_KEPT_PICTURES:])
 
+    def about(self, texts: Collection[str]) -> Fault | None:
+        """The fault for which one of these recorded texts is known to read otherwise now."""
+        wrong = (f for f in self._faults if f.finding.after_text and f.finding.before_text in texts)
+        return next(wrong, None)
+
     def explain(self, now: Pictures) -> list[Fault]:
         """The faults that still show, if the pictures differ in nothing else. It saves a whole comparison."""
         if not self._pictures or now.recorded.shape != now.live.shape:
@@ -56,7 +61,7 @@ class KnownFaults:
         for seq, then in self._pictures.items():
             old = differs & _as_then(then, now)
             unexplained &= ~old
-            shown += [f for f in self._faults if f.seq == seq and _holds_any(old, f.finding)]
+            shown += [f for f in self._faults if f.seq == seq and _is_in(old, f.finding, then)]
         return [] if unexplained.any() else shown
 
     def split(self, result: Comparison, now: Pictures | None) -> tuple[Comparison, list[Fault]]:
@@ -69,6 +74,7 @@ class KnownFaults:
         def looks_as_then(fault: Fault, finding: Finding) -> bool:
             return (
                 fault.seq in new_since
+                and not _is_whole(fault.finding, self._pictures[fault.seq])
                 and any(one.intersection(other) for one in _boxes(finding) for other in _boxes(fault.finding))
                 and _holds_any(differs, finding)
                 and not _holds_any(new_since[fault.seq], finding)
@@ -102,7 +108,7 @@ def _says_the_same(old: Finding, new: Finding, now: Pictures | None) -> bool:
     if both := [was == is_now for was, is_now in texts if was and is_now]:
         return all(both)
     # The words for an unnamed place that changed say nothing about what it shows now.
-    is_whole = now is None or new.axis == "size" or new.box == (0, 0, now.live.shape[1], now.live.shape[0])
+    is_whole = now is None or new.axis == "size" or _is_whole(new, now)
     return old.message == new.message and (is_whole or new.element is not None)
 
 
@@ -130,6 +136,15 @@ def _as_then(then: Pictures, now: Pictures) -> Mask:
 
 def _boxes(finding: Finding) -> list[Rect]:
     return [boxes.grown(rect, 0) for both in places(finding) for rect in both]
+
+
+def _is_whole(finding: Finding, pictures: Pictures) -> bool:
+    """Whether it is about the app as a whole or its tree, and so has no place of its own."""
+    return finding.box == (0, 0, pictures.live.shape[1], pictures.live.shape[0])
+
+
+def _is_in(mask: Mask, finding: Finding, pictures: Pictures) -> bool:
+    return not _is_whole(finding, pictures) and _holds_any(mask, finding)
 
 
 def _holds_any(mask: Mask, finding: Finding) -> bool:

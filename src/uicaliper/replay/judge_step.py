@@ -222,13 +222,21 @@ class StepJudge:
         frame, ignored = trees.frame, (Rect(*box) for box in self._rules.criteria.ignore)
         regions = [box.moved(frame.x, frame.y) for box in (*ignored, *moving)]
         told = (*result.findings, *(waived.finding for waived in result.waived))
-        findings = [
-            _finding(miss, frame)
-            for miss in mismatches
-            if not is_left_out(miss, regions, self._rules.ignore_controls, trees.live, trees.recorded)
-            if not (miss.control and any(is_about(f, miss.control, _place(miss, frame)) for f in told))
-            if not any(node.name and f.before_text == node.name for node in miss.recorded for f in told)
-        ]
+        findings, repeats = [], []
+        for miss in mismatches:
+            texts = {text for node in miss.recorded for text in (node.name, node.value) if text}
+            is_told = any(
+                f.before_text in texts or (miss.control and is_about(f, miss.control, _place(miss, frame)))
+                for f in told
+            )
+            if is_told or is_left_out(miss, regions, self._rules.ignore_controls, trees.live, trees.recorded):
+                continue
+            if fault := self._leeway.known.about(texts):
+                repeats.append(fault._replace(finding=_finding(miss, frame)))
+            else:
+                findings.append(_finding(miss, frame))
+        self._repeats |= dict.fromkeys(repeats)
+        result = noting(result, repeats)
         return replace(result, verdict="fail", findings=(*findings, *result.findings)) if findings else result
 
 
