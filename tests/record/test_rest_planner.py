@@ -103,3 +103,16 @@ def test_the_look_of_a_window_that_the_user_has_left_is_no_answer():
 
 def test_a_dialog_that_opens_late_is_an_answer():
     assert times((2.85, "leave"), (3, "return"), *changes(LABEL, 3.05), next_input=3.25) == [1.4, 3.25]
+
+
+def test_a_count_that_has_ended_is_no_longer_told_as_moving():
+    shots = after_shots(*changes(LABEL, *every(0.05, 1.15, 2.1)))
+
+    assert (shots[0].unrest.moving, shots[-1].unrest.moving) == ((LABEL,), ())
+
+
+@pytest.mark.parametrize(("changed_at", "trigger"), [(4.3, "pointer_moved"), (6, "at_rest")])
+def test_a_change_soon_after_the_pointer_came_may_be_its_doing(changed_at, trigger):
+    shots = after_shots((4, "move", (20, 110)), *changes(LABEL, changed_at), (9, "move", (20, 200)))
+
+    assert [(shot.at, shot.trigger) for shot in shots[1:]] == [(9, trigger)]

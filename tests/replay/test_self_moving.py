@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from msgspec.structs import replace
 
 from tests.replay.builders import MIDDLE, TOP, WINDOW, control, root, state
 from uicaliper import Frame, Rect
@@ -20,16 +21,17 @@ def frame(*painted, text="Total 1,500"):
     return Frame(pixels=pixels, rect=WINDOW, at=0)
 
 
-def is_excused(recorded, *live, unrest=None, scroll_bars=()):
-    motion = LiveMotion()
+def is_excused(recorded, *live, unrest=None, scroll_bars=(), judged=0):
+    """Whether the live frame that is `judged` matches, once all of them have been seen."""
+    motion, live = LiveMotion(), [replace(shown, at=at) for at, shown in enumerate(live)]
     for shown in live:
         motion.see(shown)
-    excuses = list(motion.excuses(recorded.rgb, unrest or RecordedUnrest(), live[-1], scroll_bars))
-    return np.array_equal(with_excused(recorded.rgb, live[-1].rgb, excuses)[0], live[-1].rgb)
+    excuses = list(motion.excuses(recorded.rgb, unrest or RecordedUnrest(), live[judged], scroll_bars))
+    return np.array_equal(with_excused(recorded.rgb, live[judged].rgb, excuses)[0], live[judged].rgb)
 
 
-def spinning(turn):
-    return frame((Rect(SPINNER.x + 4 * turn, SPINNER.y + 4 * turn, 4, 4), BLACK))
+def spinning(turn, *more):
+    return frame((Rect(SPINNER.x + 4 * turn, SPINNER.y + 4 * turn, 4, 4), BLACK), *more)
 
 
 def test_a_half_faded_caret_passes_once_the_live_one_has_blinked():
@@ -42,7 +44,7 @@ def test_a_half_faded_caret_passes_once_the_live_one_has_blinked():
 def test_a_caret_inside_a_word_passes_but_not_a_changed_word():
     blinking = frame((CARET, BLACK)), frame()
 
-    assert is_excused(frame((CARET, BLACK)), *blinking)
+    assert is_excused(frame((CARET, BLACK)), *blinking, judged=1)
     assert not is_excused(frame((CARET, BLACK), text="Total 1,600"), *blinking)
 
 
@@ -75,9 +77,25 @@ def test_a_spinner_must_move_in_the_recording_and_now(was_moving, turns, passes)
 
 
 def test_what_is_drawn_beside_a_spinner_is_still_compared():
-    live = [*map(spinning, (1, 2, 3, 2)), frame((Rect(SPINNER.right + 6, SPINNER.y + 2, 12, 10), BLACK))]
+    beside = Rect(SPINNER.right + 18, SPINNER.y + 2, 12, 10), BLACK
+    live = [spinning(1), *(spinning(turn, beside) for turn in (2, 3, 2, 1))]
 
-    assert not is_excused(spinning(0), *live, unrest=RecordedUnrest(moving=[SPINNER]))
+    assert not is_excused(spinning(0), *live, unrest=RecordedUnrest(moving=[SPINNER]), judged=1)
+
+
+def test_an_animation_that_has_ended_is_compared():
+    live = map(spinning, (1, 2, 3, 2))
+
+    assert not is_excused(spinning(0), *live, unrest=RecordedUnrest(moving=[SPINNER]), judged=-1)
+
+
+def test_the_block_of_a_progress_bar_may_be_anywhere_in_its_track():
+    def block(x):
+        return frame((Rect(x, 150, 40, 4), BLACK))
+
+    live = map(block, (200, 205, 210, 215))
+
+    assert is_excused(block(20), *live, unrest=RecordedUnrest(moving=[Rect(10, 150, 50, 4)]))
 
 
 def test_a_tooltip_that_overhangs_changes_nothing():

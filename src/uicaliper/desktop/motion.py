@@ -18,8 +18,11 @@ from uicaliper.model.geometry import Rect
 _SQUARE_PX = 8
 _MOST_PARTS = 32  # more at once is a new screen, and counts as one part
 
-# The frames of an animation are at most this far apart. A spinner made of text has about four a second.
-ANIMATION_GAP_S = 0.35
+# The frames of an animation are at most this far apart. A spinner made of text has about four a second, and a busy
+# machine drops some. A clock's seconds are slower.
+_ANIMATION_GAP_S = 0.75
+_MISSED_FRAMES = 3  # an animation that is silent for longer than this many of its own frames has ended
+_LEAST_SILENCE_S = 0.35  # that ends one, however fast it was
 _LEAST_CHANGES = 3  # two may be a text that is erased and then drawn
 _LEAST_MOVING_S = 0.6  # toolkits end a fade or a slide within half a second
 _NEAR_PX = 16  # how far a spinner's dot or a progress bar's block goes from one frame to the next
@@ -100,12 +103,14 @@ class Trail:
     last_at: float
     changes: int = 1
 
-    @property
-    def keeps_moving(self) -> bool:
-        return self.changes >= _LEAST_CHANGES and self.last_at - self.first_at >= _LEAST_MOVING_S
+    def keeps_moving(self, at: float) -> bool:
+        lasted_s = self.last_at - self.first_at
+        if self.changes < _LEAST_CHANGES or lasted_s < _LEAST_MOVING_S:
+            return False
+        return at - self.last_at <= max(_LEAST_SILENCE_S, _MISSED_FRAMES * lasted_s / (self.changes - 1))
 
 
-def goes_on_from(part: Rect, animation: Rect) -> bool:
+def _goes_on_from(part: Rect, animation: Rect) -> bool:
     """Whether a change can be another frame of what has moved in that box."""
     fits = part.w <= _GROWTH * animation.w + _NEAR_PX and part.h <= _GROWTH * animation.h + _NEAR_PX
     return fits and boxes.gap(part, animation) <= _NEAR_PX
@@ -120,10 +125,10 @@ def trails(newest_first: Iterable[FrameChange], at: float) -> list[Trail]:
         for part in change.parts if change.at <= at else ():
             if part.is_caret:
                 continue
-            unbroken = (trail for trail in found if trail.first_at - change.at <= ANIMATION_GAP_S)
-            if trail := next((trail for trail in unbroken if goes_on_from(part.box, trail.box)), None):
+            unbroken = (trail for trail in found if trail.first_at - change.at <= _ANIMATION_GAP_S)
+            if trail := next((trail for trail in unbroken if _goes_on_from(part.box, trail.box)), None):
                 trail.changes += trail.first_at != change.at
                 trail.box, trail.first_at = trail.box.union(part.box), change.at
-            elif at - change.at <= ANIMATION_GAP_S:
+            elif at - change.at <= _ANIMATION_GAP_S:
                 found.append(Trail(part.box, change.at, change.at))
     return found

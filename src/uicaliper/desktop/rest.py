@@ -54,16 +54,16 @@ class RestWatch:
 
     def wait(self, deadline: float) -> bool:
         """Whether the window came to rest by the deadline."""
-        return self._follow(lambda: self.rule.is_reached, deadline)
+        return self.follow(lambda: self.rule.is_reached, deadline)
 
     def wait_for_change(self, deadline: float) -> bool:
         """Whether the window changed by the deadline, if only by a bar that may prove to be the caret."""
         since = self.rule.latest.at
-        return self._follow(lambda: self.rule.changed_at > since, deadline)
+        return self.follow(lambda: self.rule.changed_at > since, deadline)
 
     def wait_for_blink(self) -> bool:
         """If the last change was a thin bar, give it the time to blink. Returns whether a caret is known."""
-        self._follow(lambda: not self.rule.has_unproven_bar, self.rule.changed_at + LONGEST_BLINK_S)
+        self.follow(lambda: not self.rule.has_unproven_bar, self.rule.changed_at + LONGEST_BLINK_S)
         return self.rule.caret is not None
 
     def read_at_rest(self, read: Callable[[], Node | None], deadline: float) -> tuple[Node | None, bool]:
@@ -84,7 +84,8 @@ class RestWatch:
             if time.perf_counter() >= deadline or self._stop.is_set():
                 return tree, False
 
-    def _follow(self, is_done: Callable[[], bool], deadline: float) -> bool:
+    def follow(self, is_done: Callable[[], bool], deadline: float) -> bool:
+        """Whether the condition came to hold by the deadline."""
         while not is_done():
             now = time.perf_counter()
             if self.rule.latest.at >= deadline:

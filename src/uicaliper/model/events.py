@@ -16,6 +16,10 @@ from uicaliper.model.window import Monitor
 SCHEMA_VERSION = 1
 AFTER_CLOSE_S = 2.0  # how long a recorder goes on watching an app whose window has closed
 
+# The triggers of an after shot that replaces an earlier one. The second says that the pointer may have caused all
+# that is new in it, as when a submenu opens.
+AT_REST, POINTER_MOVED = "at_rest", "pointer_moved"
+
 Timing = Literal["before", "after", "transition", "once", "interval"]
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)

@@ -9,12 +9,14 @@ from msgspec.structs import replace
 from uicaliper.desktop.motion import FrameChange, Part, trails
 from uicaliper.model.boxes import encloses
 from uicaliper.model.capture_options import DEFAULT_DELAY_S, DEFAULT_LEVEL
+from uicaliper.model.events import AT_REST, POINTER_MOVED
 from uicaliper.model.geometry import Rect
 from uicaliper.record.planner import Cue, PlannedShot, ShotPlanner, Unrest
 
 _STILL_S = 0.15  # several frames of a fade, and less than the time for which a fading caret stays on or off
 _LONGEST_WAIT_S = 1.2  # past the delay; a window with a spinner never comes to rest
 _HIGHLIGHT_S = 0.6  # after the pointer has come or gone, for a highlight to fade in or out
+_POINTER_EFFECT_S = 1.0  # after it has stopped, for a submenu or a tooltip to open
 _HIGHLIGHT_FILL = 0.5  # of its box: a highlight changes the ground, and a new text only its glyphs
 _TALLEST_HIGHLIGHT_PX = 100  # two rows at twice the usual scale: the one that was left, and the next
 _POINTER_SLACK_PX = 4  # a hand trembles this much, and a control answers this far outside its highlight
@@ -22,7 +24,6 @@ _POINTER_SLACK_PX = 4  # a hand trembles this much, and a control answers this f
 # is still drawn as inactive in the frame from before that click.
 _AWAY_S, _REDRAWN_S = 0.5, 0.3
 _REMEMBERED = 512  # changes and moves: several seconds of the busiest window
-_AGAIN = "at_rest"  # the trigger of a shot that replaces an earlier one
 
 
 class RestPlanner(ShotPlanner):
@@ -61,12 +62,14 @@ class RestPlanner(ShotPlanner):
         return shots
 
     def note_pointer(self, at: float, x: int, y: int) -> list[PlannedShot]:
-        """When it first moves on, the answer so far is shot, free of all that the pointer may light up or open."""
+        """When it moves on, the answer so far is shot, free of all that the pointer may light up or open."""
         if self._moves and self._moves[-1][1:] == (x, y):
             return []
+        moved_at = self._moves[-1][0] if self._moves else -math.inf
+        shots = self.again(at) if not self._has_moved or at - moved_at > _POINTER_EFFECT_S else []
         self._moves.append((at, x, y))
-        is_first, self._has_moved = not self._has_moved, True
-        return self.again(at) if is_first else []
+        self._has_moved = True
+        return shots
 
     def note_leaving(self, at: float) -> list[PlannedShot]:
         """The window is about to look different for a reason that is no part of the test."""
@@ -94,10 +97,17 @@ class RestPlanner(ShotPlanner):
         last = self._last
         if last is None or at <= last.at or self._left_at is not None or at < self._drawn_active_at:
             return []
-        since = ((when, box) for when, box in self._answers if last.at < when <= at)
-        if not (last.unrest.settling or any(not self._is_in_highlight(*answer) for answer in since)):
+        answers = [(when, box) for when, box in self._answers if last.at < when <= at]
+        answers = [answer for answer in answers if not self._is_in_highlight(*answer)]
+        # What was changing may have ended since, and is then a result like any other.
+        if not (answers or last.unrest.settling or last.unrest.moving):
             return []
-        return [self._keep(replace(last, at=at, trigger=_AGAIN, typed=False))]
+        by_pointer = answers and all(
+            self._has_travelled(when - _POINTER_EFFECT_S, when) for when, _ in answers
+        )
+        return [
+            self._keep(replace(last, at=at, trigger=POINTER_MOVED if by_pointer else AT_REST, typed=False))
+        ]
 
     def _keep(self, shot: PlannedShot) -> PlannedShot:
         self._last = replace(shot, unrest=self._unrest(shot.at))
@@ -111,11 +121,11 @@ class RestPlanner(ShotPlanner):
         found, pointer = trails(since_input, at), self._pointer_during(at, at)
         return Unrest(
             caret=next(blinked, None),
-            moving=tuple(trail.box for trail in found if trail.keeps_moving),
+            moving=tuple(trail.box for trail in found if trail.keeps_moving(at)),
             settling=tuple(
                 trail.box
                 for trail in found
-                if not trail.keeps_moving and at < trail.last_at + _STILL_S
+                if not trail.keeps_moving(at) and at < trail.last_at + _STILL_S
                 # One change is whole, unless it is the first step of a highlight's fade.
                 if trail.changes > 1 or any(trail.box.contains(*point) for point in pointer)
             ),
@@ -124,9 +134,15 @@ class RestPlanner(ShotPlanner):
     def _is_highlight(self, part: Part, at: float) -> bool:
         if part.fill < _HIGHLIGHT_FILL or part.box.h > _TALLEST_HIGHLIGHT_PX:
             return False
-        path, around = self._pointer_during(at - _HIGHLIGHT_S, at), part.box.inset(-_POINTER_SLACK_PX)
-        has_travelled = any(math.dist(path[0], point) > _POINTER_SLACK_PX for point in path)
-        return has_travelled and any(around.contains(*point) for point in path)
+        since, around = at - _HIGHLIGHT_S, part.box.inset(-_POINTER_SLACK_PX)
+        return self._has_travelled(since, at) and any(
+            around.contains(*p) for p in self._pointer_during(since, at)
+        )
+
+    def _has_travelled(self, since: float, until: float) -> bool:
+        """Since the input. The way to the control that was clicked does not count."""
+        path = self._pointer_during(max(since, self._input_at), until)
+        return any(math.dist(path[0], point) > _POINTER_SLACK_PX for point in path)
 
     def _is_in_highlight(self, at: float, box: Rect) -> bool:
         """Some frames of a fade change only the edges of its letters."""

@@ -228,14 +228,15 @@ class Engine:
                 for previous, waypoint in itertools.pairwise(path):
                     self.pause(max(0.0, sent_at + waypoint.after_s - time.perf_counter()))
                     sent_at = time.perf_counter()
+                    if waypoint.is_retreat and self._injector.pop_up_at(*previous.point):
+                        break  # a menu that overhangs the window takes the release where it was made
                     if waypoint.modifiers != previous.modifiers:
                         self.send(operator.methodcaller("hold_modifiers", waypoint.modifiers))
                     if waypoint.point != previous.point:
                         self._injector.move(*waypoint.point)
             except (Interrupted, InputRefused, KeyboardInterrupt):
-                self._injector.move(
-                    *start.point
-                )  # the path may lead over another app, which must get no drop
+                # The path may lead over another app, which must get no drop.
+                self._injector.move(*start.point)
                 raise
 
     @contextmanager
@@ -314,6 +315,11 @@ class Engine:
             watch.wait(other.frame.at + _RESTLESS_S)
         self._check_stop()
         return None if self.differs(state.frame, watch.rule.latest) else other
+
+    def film(self, until: Callable[[], bool], longest_s: float) -> None:
+        """Only grab frames, for whoever they are shown to. No tree is read, so few are missed."""
+        self._rest_watch().follow(until, time.perf_counter() + longest_s)
+        self._check_stop()
 
     def changed_box(self, earlier: WindowState, later: WindowState) -> Rect | None:
         """Around the pixels that differ. A thin bar is watched, and left out if it blinks."""

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from uicaliper.desktop.motion import Part, changed_parts, parts_of
+from uicaliper.desktop.motion import FrameChange, Part, changed_parts, parts_of
 from uicaliper.model import boxes
 from uicaliper.model.frame import Frame, Pixels
 from uicaliper.model.geometry import Rect
@@ -23,10 +23,8 @@ _THICKEST_BAR_PX, _BAR_SLENDERNESS, _BAR_FILL = 12, 4, 0.8
 _GROUND_SHARE = 0.7  # of the length of a strip: where it equals what is beside it, no bar is drawn
 _FADE_SLACK = 3  # levels of colour, for the rounding of a blend
 _LEAST_FRAMES = 3  # that show a change, before something is taken to keep moving
-_TOUCHES_PX, _NEXT_BLOCK_PX = (
-    2,
-    16,
-)  # from an animation to a further dot of a spinner, and along a progress bar
+_TOUCHES_PX = 2  # from an animation to a further dot of its spinner
+_NEAR_PX = 16  # how far past its recorded box one frame of it may reach
 _REMEMBERED = 256  # changes: several seconds of an animation
 
 
@@ -50,7 +48,7 @@ class LiveMotion:
 
     def __init__(self) -> None:
         self._latest: Frame | None = None
-        self._changes: collections.deque[list[Part]] = collections.deque(maxlen=_REMEMBERED)
+        self._changes: collections.deque[FrameChange] = collections.deque(maxlen=_REMEMBERED)
         # By the place on the screen of a caret or a bar: the darkest and the lightest that each pixel has been.
         self._bars: dict[Rect, tuple[Pixels, Pixels]] = {}
 
@@ -58,12 +56,16 @@ class LiveMotion:
         earlier, self._latest = self._latest, frame
         if earlier is None or earlier.rect != frame.rect or not (parts := changed_parts(earlier, frame)):
             return
-        self._changes.append(parts)
+        self._changes.append(FrameChange(frame.at, parts))
         for part in parts:
             if part.is_caret or _is_bar(part):
                 place = part.box.moved(-frame.rect.x, -frame.rect.y).slices
                 looks = [earlier.rgb[place], frame.rgb[place], *self._bars.get(part.box, ())]
                 self._bars[part.box] = np.minimum.reduce(looks), np.maximum.reduce(looks)
+
+    def sees_moving(self, recorded: Sequence[Rect], live: Frame) -> bool:
+        """Whether all of these parts of a shot have been seen to move on from that frame."""
+        return all(self._moves_too(box.moved(live.rect.x, live.rect.y), live.at) for box in recorded)
 
     def excuses(
         self, recorded: Pixels, unrest: RecordedUnrest, live: Frame, scroll_bars: Sequence[Rect]
@@ -75,7 +77,7 @@ class LiveMotion:
         if unrest.caret:
             yield Excuse(CARET, unrest.caret)
         for box in unrest.moving:
-            if both := self._moves_too(box.moved(x, y)):
+            if both := self._moves_too(box.moved(x, y), live.at):
                 yield Excuse(_ANIMATION, both.moved(-x, -y))
         for box, (darkest, lightest) in self._bars.items():
             was = recorded[(place := box.moved(-x, -y)).slices].astype(np.int16)
@@ -87,20 +89,29 @@ class LiveMotion:
         if scroll_bars and recorded.shape == live.rgb.shape:
             yield from _hidden_scroll_bars(recorded, live.rgb, scroll_bars)
 
-    def _moves_too(self, recorded: Rect) -> Rect | None:
-        """The box of a recorded animation, with all that it covers in the live window. None if it stands still."""
+    def _moves_too(self, recorded: Rect, since: float) -> Rect | None:
+        """The box of a recorded animation, with all that it covers in the live window.
+
+        None unless it goes on after `since`, because one that has ended shows its result.
+        """
         box, frames = recorded, 0
-        for parts in self._changes:
+        for at, parts in self._changes:
             own = [part.box for part in parts if not part.is_caret and _is_frame_of(part.box, box)]
-            box, frames = boxes.joint([box, *own]), frames + bool(own)
+            box, frames = boxes.joint([box, *own]), frames + (bool(own) and at > since)
         return box if frames >= _LEAST_FRAMES else None
 
 
+def track_of(animation: Rect, frame: Rect) -> Rect:
+    """Where it may go on. The block of a progress bar may be anywhere in its rows."""
+    is_flat = animation.w >= _BAR_SLENDERNESS * animation.h
+    return Rect(0, animation.y, frame.w, animation.h) if is_flat else animation
+
+
 def _is_frame_of(change: Rect, animation: Rect) -> bool:
-    """A change that is wider and taller than the animation is of what lies around it."""
+    """A change that is much larger than the animation is of what lies around it."""
     if (change.y, change.h) == (animation.y, animation.h):
-        return boxes.gap(change, animation) <= _NEXT_BLOCK_PX
-    return boxes.gap(change, animation) <= _TOUCHES_PX and boxes.encloses(animation, change, _NEXT_BLOCK_PX)
+        return animation.w >= _BAR_SLENDERNESS * animation.h or boxes.gap(change, animation) <= _NEAR_PX
+    return boxes.gap(change, animation) <= _TOUCHES_PX and boxes.encloses(animation, change, _NEAR_PX)
 
 
 def _is_bar(part: Part) -> bool:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from uicaliper.desktop.motion import parts_of
 from uicaliper.model import boxes
 from uicaliper.model.findings import Comparison
 from uicaliper.model.frame import Pixels
@@ -20,12 +21,13 @@ from uicaliper.replay.secrets import RgbState, TypedSecrets, fields_to_leave_out
 from uicaliper.replay.target_in_tree import described
 from uicaliper.replay.text_clock_pixels import clock_boxes
 from uicaliper.replay.text_clock_trees import tree_as_now
-from uicaliper.replay.text_clocks import Clocks, SameTime, clock_notes
+from uicaliper.replay.text_clocks import Clocks, clock_notes
 from uicaliper.verify.check import check
 from uicaliper.verify.controls import paired_controls, quoted
 from uicaliper.verify.judge import ignored_controls
 
 _MOST_LEFT_OUT = 0.5  # of the window: with more left out, too little was compared for a pass
+_FEW_PARTS, _LINE_PX = 6, 32  # the digits that differ in a date and a time or two, and their height
 
 LEFT_OUT = "Left out"
 IGNORE_LESS = "Ignore less."
@@ -80,11 +82,11 @@ class PictureJudge:
         scenes = replace(shot.scene, tree=old_tree), Scene(rect=state.frame.rect, tree=new_tree)
         recorded, excuses = self._without_motion(shot, state, scenes)
         moving = [Omission(excuse.what, [excuse.box]) for excuse in excuses if excuse.what != CARET]
-        pictures, covered = Pictures(recorded, live), self._planned.covered
-        hidden = [Omission("what the accepted picture covers to hide masked text", covered)] * bool(covered)
-        repeats = [] if quotes else self._leeway.known.explain(pictures)
+        covered, calibrated = self._planned.covered, [[box] for box in varying.regions]
         found: list[SameTime] = []
-        pushed: list[Rect] = []  # times, and the words that follow a text whose width varies
+        hidden = [Omission("what the accepted picture covers to hide masked text", covered)] * bool(covered)
+        pushed: list[Rect] = []  # the words that follow a text whose width varies
+        repeats = [] if quotes else self._leeway.known.explain(Pictures(recorded, live))
 
         def compare() -> Comparison:
             left_out = [box for part in hidden for box in part.boxes] + pushed
@@ -93,12 +95,15 @@ class PictureJudge:
             name, before = self._planned.name, live if repeats else recorded
             return check(before, live, rules, name=name, scenes=scenes, quotes=quotes)
 
-        result = compare()
-        if result.verdict == "fail":
+        # Where little differs, reading it costs less than the comparison that it may save.
+        result = compare() if repeats or not _differ_little(recorded, live) else None
+        if result is None or result.verdict == "fail":
             found = clock_boxes(recorded, live, clocks, times, origin=state.frame.rect) if clocks else []
-            pushed += [box for time in found for box in time.boxes]
+            recorded, _ = with_excused(
+                recorded, live, [Excuse("", box) for time in found for box in time.boxes]
+            )
             pushed += varying.pushed(recorded, live, trees, state.frame.rect)
-            result = compare() if pushed else result
+            result = compare() if result is None or found or pushed else result
         if result.verdict == "fail" and typed_secrets:
             fields = fields_to_leave_out(typed_secrets, in_rgb(state), shot_in_rgb(shot))
             hidden += [Omission(f"the masked text in {described(field)}", at) for field, at in fields]
@@ -106,11 +111,14 @@ class PictureJudge:
             shown = to_cover([secret for secret in typed_secrets if secret.traces], in_rgb(state))
             if any(box.intersection(Rect(*finding.box)) for box in shown for finding in result.findings):
                 result = replace(result, notes=(*result.notes, _NO_FIELD))
-        ignored = list(ignored_by(self._rules, scenes))
+        # What `calibrate` stored has a note of its own.
+        ignored = [part for part in ignored_by(self._rules, scenes) if part.boxes[:1] not in calibrated]
         remedy = _SAME_TEXT if hidden else IGNORE_LESS if ignored else _WAIT_FOR_REST
         result = with_omissions(result, [*hidden, *ignored, *moving], state.frame.rect, remedy=remedy)
         result = replace(result, notes=(*result.notes, *clock_notes([*times, *found], texts)))
-        return PictureResult(result, pictures, [box for part in moving for box in part.boxes], repeats)
+        return PictureResult(
+            result, Pictures(recorded, live), [b for part in moving for b in part.boxes], repeats
+        )
 
     def pixels_of(self, shot: ShotWithScene) -> Pixels:
         if (key := (shot.path, shot.lit, shot.crop)) not in self._decoded:
@@ -132,6 +140,13 @@ class PictureJudge:
         ]
         excuses = self._leeway.motion.excuses(recorded, shot.unrest, state.frame, scroll_bars)
         return with_excused(recorded, state.frame.rgb, list(excuses))
+
+
+def _differ_little(recorded: Pixels, live: Pixels) -> bool:
+    if recorded.shape != live.shape:
+        return False
+    parts = parts_of((recorded != live).any(axis=2))
+    return 0 < len(parts) <= _FEW_PARTS and all(part.box.h <= _LINE_PX for part in parts)
 
 
 def is_most(parts: Sequence[Rect], frame: Rect) -> bool:

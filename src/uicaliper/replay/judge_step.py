@@ -117,7 +117,7 @@ class StepJudge:
             mismatches = unrecorded_changes(
                 scrubbed(self._as_recorded(then.tree), trees.secrets), trees.live, trees.recorded
             )
-        moving = self._planned.after[0].unrest.moving
+        moving = self._planned.moving
         return self.own_faults(self._with_mismatches(passed, mismatches, trees, moving))
 
     def by_shots(self, shots: Sequence[ShotWithScene], state: WindowState) -> Comparison:

@@ -21,7 +21,7 @@ from uicaliper.replay.judge_step import END_UNSEEN, StepJudge
 from uicaliper.replay.judge_tree import shown_texts
 from uicaliper.replay.plan import PlannedStep
 from uicaliper.replay.plan_script import GLOW_PX, HURRIED
-from uicaliper.replay.plan_shots import LastSeen, ShotWithScene
+from uicaliper.replay.plan_shots import LastSeen, OtherLook, ShotWithScene
 from uicaliper.replay.results import Point, WindowState
 from uicaliper.replay.secrets import scrubbed_text
 from uicaliper.verify.controls import quoted
@@ -30,6 +30,7 @@ from uicaliper.verify.controls import quoted
 # the wait for a tooltip. Where the user paused for longer the app may be slow, and gets a few times that pause.
 LEAST_PATIENCE_S, _PATIENCE_PER_PAUSE = 2.0, 3
 _FAILED_PATIENCE_S = 1.0  # a whole blink
+_FILM_S = 1.5  # for three frames of the slowest animation
 _FADE_S = 0.3  # for a highlight to begin to fade, once the pointer has moved
 _BLINK_S = 0.8  # enough to see a caret both on and off
 _END_EARLY_S = (
@@ -84,6 +85,12 @@ class ResultWait:
         """Call as soon as the input has been sent. With `may_close`, the recorded window closed after this step."""
         planned, line, judge = self._planned, self._planned.line, self._judge
         self._played_at = time.perf_counter()
+        if (
+            (look := planned.before_moving_on)
+            and not line.unchecked
+            and (result := self._await_unmoved(look))
+        ):
+            return result
         if line.pointer_after:
             state = self._engine.look()
             for offset, stay_s in line.stays:  # which may open a submenu
@@ -126,6 +133,26 @@ class ResultWait:
             return [_LOOKED_OTHERWISE]
         return self._passing.notes()
 
+    def _await_unmoved(self, look: OtherLook) -> Comparison | None:
+        """A pass if the window looks as before the pointer moved on, and stays so for as long as the user waited.
+
+        The pointer then need not follow, which is safer: a submenu that has been open for long closes on a click.
+        """
+        line = self._planned.line
+        if look.pointer and line.step.input and look.pointer != (line.step.input.rx, line.step.input.ry):
+            self._hover(look.pointer, self._engine.look())
+        self.state, result = self._best_state(
+            functools.partial(self._judge.by_shots, look.shots), LEAST_PATIENCE_S
+        )
+        if not result.passed:
+            return None
+        self._watch_as_long_as((line.answered_s or 0) + _END_EARLY_S + _FADE_S)
+        state, result = self._best_state(functools.partial(self._judge.judge, shots=look.shots), _FADE_S)
+        if not result.passed:
+            return None
+        self.state, self.judged_by = state, look.shots[0]
+        return replace(result, notes=(*result.notes, *look.notes))
+
     def _await_result(self) -> Comparison:
         """The after shot or, failing that, how the recorded window looked with the pointer elsewhere."""
         result = self._await_match(self._judge.judge, self._patience_s)
@@ -163,7 +190,7 @@ class ResultWait:
     ) -> tuple[WindowState, Comparison]:
         """Watch until the window shows no fault, or stays as it is. Of caret on and off, return the better."""
         engine, motion = self._engine, self._leeway.motion
-        moves = any(shot.unrest.moving for shot in self._planned.after)
+        moves = self._planned.moving
         seen = list(known)  # the last one or two, which differ only by a thin bar
         for state in self._states(patience_s):
             if seen and (engine.differs(seen[-1][0].frame, state.frame) or seen[-1][0].tree != state.tree):
@@ -171,8 +198,10 @@ class ResultWait:
             if not any(np.array_equal(old.frame.packed, state.frame.packed) for old, _ in seen):
                 motion.see(state.frame)
                 engine.show_frames_to(motion.see)  # what changes from now on does so by itself
+                if moves:
+                    engine.film(functools.partial(motion.sees_moving, moves, state.frame), _FILM_S)
                 seen = [*seen[-1:], (state, compare(state))]
-                may_blink = len(seen) == 1 and not (moves or self._leeway.known or known)
+                may_blink = len(seen) == 1 and not (self._leeway.known or known)
                 if may_blink and seen[0][1].findings and (other := engine.blink(state)):
                     seen.append((other, compare(other)))
             if not seen[-1][1].findings:

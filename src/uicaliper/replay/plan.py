@@ -75,10 +75,17 @@ class PlannedStep(NamedTuple):
     doubts: tuple[str, ...] = ()
     """Why it cannot pass, however it looks."""
     other_looks: Sequence[OtherLook] = ()
+    before_moving_on: OtherLook | None = None
+    """The window before the pointer moved on, if that may have caused all that `after` has besides."""
     varying: Varying = Varying()
     """What `calibrate` saw vary."""
     timeline: Timeline | None = None
     """Of the replay in which it was accepted."""
+
+    @property
+    def moving(self) -> Sequence[Rect]:
+        """The parts of its shot that kept changing by themselves."""
+        return self.after[0].unrest.moving if self.after else ()
 
     def before_pixels(self) -> list[tuple[Pixels, Rect]]:
         """Each of `before` whose place on the screen is known, with that place."""
@@ -148,7 +155,7 @@ def plan_replay(folder: str | os.PathLike[str], part: StepRange = WHOLE) -> Plan
         following = next(
             (then for then in lines[index + 1 : index + 2] if to_ms(then.step.ts) == line.next_at), None
         )
-        after, last_seen, other_looks = shots.after(line, following)
+        after, last_seen, other_looks, before_moving_on = shots.after(line, following)
         # Once the pointer has moved on, the tree may have a submenu that it opened on its way.
         change = lasting(line.step.uia_diff) if line.pointer_late else without_tooltips(line.step.uia_diff)
         late_change = lasting(line.step.late_uia_diff)
@@ -166,6 +173,7 @@ def plan_replay(folder: str | os.PathLike[str], part: StepRange = WHOLE) -> Plan
             last_seen,
             has_values=values,
             other_looks=other_looks,
+            before_moving_on=before_moving_on,
         )
         new = accepted.get((to_ms(line.step.ts), line.step.type))
         steps.append(_as_accepted(planned, *new) if new else planned)
@@ -185,7 +193,7 @@ def plan_replay(folder: str | os.PathLike[str], part: StepRange = WHOLE) -> Plan
 
 def _as_accepted(planned: PlannedStep, accepted_step: AcceptedStep, path: Path) -> PlannedStep:
     # What moved in the recording is excused only where it is seen to move again.
-    unrest = RecordedUnrest(moving=planned.after[0].unrest.moving if planned.after else ())
+    unrest = RecordedUnrest(moving=planned.moving)
     after = [ShotWithScene(path, Scene(rect=accepted_step.rect, tree=accepted_step.tree), unrest=unrest)]
     line = replace(planned.line, unchecked=None, is_never_checked=False, closes=False)
     return planned._replace(
@@ -201,6 +209,7 @@ def _as_accepted(planned: PlannedStep, accepted_step: AcceptedStep, path: Path) 
         else None,
         covered=accepted_step.covered,
         other_looks=(),
+        before_moving_on=None,
         timeline=accepted_step.timeline,
     )
 

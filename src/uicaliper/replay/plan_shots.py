@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from uicaliper.desktop.motion import without_tooltip_overhang
 from uicaliper.files.image_source import open_shot
-from uicaliper.model.events import ScreenshotEvent, to_ms
+from uicaliper.model.events import POINTER_MOVED, ScreenshotEvent, to_ms
 from uicaliper.model.frame import Pixels
 from uicaliper.model.geometry import Rect
 from uicaliper.model.scene import Scene
@@ -21,9 +21,7 @@ from uicaliper.replay.judge_motion import RecordedUnrest
 from uicaliper.replay.plan_script import ScriptLine, lit_box, pointer_at, pointer_between
 from uicaliper.replay.results import Point, RecordedEvents
 
-_POINTER_MOVED_ON = (
-    "The pointer had moved on when the recorded window changed once more. That change did not come."
-)
+_PUT_DOWN_TO_POINTER = "What the recording shows once the pointer had moved on was not compared."
 
 
 class ShotWithScene(NamedTuple):
@@ -68,6 +66,7 @@ class StepShots(NamedTuple):
     after: list[ShotWithScene]
     last_seen: LastSeen | None = None
     other_looks: Sequence[OtherLook] = ()
+    before_moving_on: OtherLook | None = None
 
 
 class ShotPicker:
@@ -113,18 +112,23 @@ class ShotPicker:
         others = []
         if following and (late := self.of(following.step, "before", line)) and late[0].path != after[0].path:
             others.append(OtherLook(late, pointer_at(pointer, line.next_at)))
-        if following and len(own) > 1 and pointer_between(pointer, own[-2][0] - 1, own[-1][0]):
-            at, early = own[-2]
+        unmoved = None
+        earlier = [(at, shot) for at, shot in own if shot.trigger != POINTER_MOVED]
+        if earlier and earlier[-1] != own[-1]:
+            at, early = earlier[-1]
             frame = ShotFrame(rect=early.rect, scale=early.scale, occluded=early.occluded)
             shots = self._with_scenes(early.file or early.reuse_from or "", frame, None)
             looks = [_with_unrest(shot, early) for shot in shots]
-            others.append(OtherLook(looks, pointer_at(pointer, at - 1), (_POINTER_MOVED_ON,)))
+            # After the last step, nothing would show that an answer is missing.
+            unmoved = (
+                OtherLook(looks, pointer_at(pointer, at - 1), (_PUT_DOWN_TO_POINTER,)) if following else None
+            )
         last_seen = None
         if following and following.closes:
             last_seen = LastSeen(after, line.pause_s)
         elif line.next_at == math.inf and self._ended_at is not None:
             last_seen = LastSeen(after, (self._last_seen_at(line) - line.ended_at) / 1000)
-        return StepShots(after, last_seen, others)
+        return StepShots(after, last_seen, [*others, *filter(None, [unmoved])], unmoved)
 
     def _after_a_delay(
         self, after: list[ShotWithScene], line: ScriptLine, following: ScriptLine | None

@@ -18,7 +18,7 @@ from uicaliper.replay.actions import perform_recorded
 from uicaliper.replay.engine import Engine
 from uicaliper.replay.judge_app import AppJudge
 from uicaliper.replay.judge_app_rules import Remarks, joined
-from uicaliper.replay.judge_motion import LiveMotion
+from uicaliper.replay.judge_motion import LiveMotion, track_of
 from uicaliper.replay.judge_picture import Leeway, shot_in_rgb
 from uicaliper.replay.judge_repeats import KnownFaults
 from uicaliper.replay.judge_step import StepJudge
@@ -80,7 +80,7 @@ class StepLoop:
             rules = rules_for(planned)
             self._clocks.begin_step(planned.line)
             self._engine.show_frames_to(None)
-            moving = [box for shot in planned.after[:1] for box in shot.unrest.moving]
+            moving = [track_of(box, self._state.frame.rect) for box in planned.moving]
             with self._engine.ignoring([*(Rect(*box) for box in rules.criteria.ignore), *moving]):
                 played = self._step(planned, rules)
             yield played
