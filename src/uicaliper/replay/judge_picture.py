@@ -21,7 +21,7 @@ from uicaliper.replay.secrets import RgbState, TypedSecrets, fields_to_leave_out
 from uicaliper.replay.target_in_tree import described
 from uicaliper.replay.text_clock_pixels import clock_boxes
 from uicaliper.replay.text_clock_trees import tree_as_now
-from uicaliper.replay.text_clocks import Clocks, clock_notes
+from uicaliper.replay.text_clocks import Clocks, SameTime, clock_notes
 from uicaliper.verify.check import check
 from uicaliper.verify.controls import paired_controls, quoted
 from uicaliper.verify.judge import ignored_controls
