@@ -22,6 +22,7 @@ from uicaliper.replay.target_in_tree import described
 from uicaliper.replay.text_clock_pixels import clock_boxes
 from uicaliper.replay.text_clock_trees import tree_as_now
 from uicaliper.replay.text_clocks import Clocks, SameTime, clock_notes
+from uicaliper.replay.text_mode import compare_texts
 from uicaliper.verify.check import check
 from uicaliper.verify.controls import paired_controls, quoted
 from uicaliper.verify.judge import ignored_controls
@@ -72,6 +73,8 @@ class PictureJudge:
 
     def against(self, shot: ShotWithScene, state: WindowState, *, quotes: bool) -> PictureResult:
         """What costs time or hides more is tried only while the comparison fails without it."""
+        if self._rules.criteria.mode == "text":
+            return self._by_texts(shot, state)
         typed_secrets, live = self._secrets.as_of(state), state.frame.rgb
         texts = [secret.text for secret in typed_secrets]
         clocks = self._leeway.clocks() if self._leeway.clocks else None
@@ -127,6 +130,30 @@ class PictureJudge:
                 unlit(pixels, self._planned.after[0].pixels(), shot.lit) if shot.lit else pixels
             )
         return self._decoded[key]
+
+    def _by_texts(self, shot: ShotWithScene, state: WindowState) -> PictureResult:
+        planned, typed_secrets = self._planned, self._secrets.as_of(state)
+        texts, pixels = [secret.text for secret in typed_secrets], self.pixels_of(shot)
+        old_tree = None if planned.line.tree_lags else planned.line.tree_after
+        new_tree = planned.varying.as_recorded(state.tree, old_tree)
+        rect = shot.scene.rect or Rect(0, 0, pixels.shape[1], pixels.shape[0])
+        old, new = RgbState(pixels, rect, rect, old_tree), in_rgb(state)._replace(tree=new_tree)
+        masked = [*planned.covered, *to_cover(typed_secrets, old), *to_cover(typed_secrets, new)]
+        result = compare_texts(
+            old._replace(tree=scrubbed(old_tree, texts)),
+            new._replace(tree=scrubbed(new_tree, texts)),
+            self._rules,
+            self._leeway.clocks() if self._leeway.clocks else None,
+            name=planned.name,
+            secrets=texts,
+            hidden=masked,
+            moving=shot.unrest.moving,
+            values=planned.has_values,
+        )
+        scenes = shot.scene, Scene(rect=state.frame.rect, tree=state.tree)
+        omissions = [*ignored_by(self._rules, scenes), Omission("masked text", masked)]
+        result = with_omissions(result, omissions, state.frame.rect, remedy=IGNORE_LESS)
+        return PictureResult(result, Pictures(pixels, state.frame.rgb), shot.unrest.moving)
 
     def _without_motion(
         self, shot: ShotWithScene, state: WindowState, scenes: Scenes

@@ -74,6 +74,10 @@ class StepJudge:
         # If the app went on after its last shot, it need only have matched that shot at some time.
         self._match_on_the_way: PictureResult | None = None
 
+    @property
+    def reads_texts(self) -> bool:
+        return self._rules.criteria.mode == "text"
+
     def without_shots(self, verdict: Verdict, *notes: str, fault: str | None = None) -> Comparison:
         criteria, rect = self._rules.criteria, self._before.frame.rect
         return Comparison(
@@ -96,6 +100,8 @@ class StepJudge:
         elif self._match_on_the_way is not None:
             seen = self._match_on_the_way
         result, change, old = seen.comparison, self._planned.change, self._before.tree
+        if self.reads_texts:  # the whole trees have been compared
+            return self.own_faults(result, seen.pictures)
         if change and old and (trees := self._trees(state)):
             result = self._with_mismatches(result, self._missed(change, old, trees), trees, seen.moving)
         elif change:
@@ -108,6 +114,8 @@ class StepJudge:
         """The step had `passed` in the state `then`. Has the tree since gone on as the recorded one did?"""
         if not self._planned.after:
             return self.own_faults(self._by_tree(now))
+        if self.reads_texts:
+            return self.judge(now)
         if not (then.tree and (trees := self._trees(now)) and trees.recorded):
             return passed
         if late := self._planned.late_change:
@@ -137,7 +145,7 @@ class StepJudge:
 
     def with_quotes(self, result: Comparison, shot: ShotWithScene | None, state: WindowState) -> Comparison:
         """A step's final result, with the text in its pictures. Reading is too slow for every state on the way."""
-        if not (shot and result.findings and self._may_quote(state)):
+        if self.reads_texts or not (shot and result.findings and self._may_quote(state)):
             return result
         seen = self._picture.against(shot, state, quotes=True)
         worded = {

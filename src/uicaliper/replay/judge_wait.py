@@ -13,6 +13,7 @@ from uicaliper.desktop.tree.secrets import without_typed_text
 from uicaliper.model.actions import MASK
 from uicaliper.model.findings import Comparison
 from uicaliper.model.geometry import Rect
+from uicaliper.model.settings import DEFAULT_QUIET_S
 from uicaliper.replay.engine import Engine
 from uicaliper.replay.judge_app import AppJudge
 from uicaliper.replay.judge_app_rules import READABLE_S, EverShown, Remarks, joined, without_digits
@@ -109,6 +110,8 @@ class ResultWait:
                 return judge.without_shots("fail", fault=_STAYED_OPEN)
         if not planned.after and line.pointer_late:
             self._hover(line.pointer_late, self.state)
+        if judge.reads_texts:  # reading takes seconds, so it is not begun on a window that is still answering
+            self._watch(lambda _: False, max(DEFAULT_QUIET_S, line.answered_s or 0))
         result = self._await_result()
         if may_close:
             return replace(result, notes=(_CLOSED_LATER, *result.notes))
@@ -129,7 +132,7 @@ class ResultWait:
     def passing_notes(self) -> list[str]:
         """On what the window showed on the way that the recording never had."""
         stood, shots = self._passing.stood, self._planned.after
-        if stood and shots and not self._judge.by_shots(shots, stood).passed:
+        if stood and shots and not self._judge.reads_texts and not self._judge.by_shots(shots, stood).passed:
             return [_LOOKED_OTHERWISE]
         return self._passing.notes()
 
