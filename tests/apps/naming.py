@@ -35,4 +35,5 @@ def _verdict(click: Click, step: dict[str, Any]) -> Literal["right", "absent", "
         return "right"
     # A step that gives a point, or a row and a column, says where the click was and claims no more.
     by_place = re.search(r"\(-?\d+, -?\d+\)|row \d+, column", phrase)
-    return "wrong" if (target.get("name") or target.get("text")) and not by_place else "absent"
+    stated = any(target.get(key) for key in ("name", "automationId", "text"))
+    return "wrong" if stated and not by_place else "absent"

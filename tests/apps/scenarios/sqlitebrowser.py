@@ -1,4 +1,4 @@
-"""Dock panels, a table with filters, and a query. Changed: one price in the second table."""
+"""Dock panels, a table with filters, and a dialog. Changed: one price in the second table."""
 
 import sqlite3
 from contextlib import closing
