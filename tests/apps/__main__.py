@@ -13,6 +13,7 @@ import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from tests.apps.naming import Name, judge_names
@@ -54,12 +55,17 @@ def sit(name: str, folder: Path, log_name: str, *task: str, wanted: int = 0) -> 
     except subprocess.TimeoutExpired:
         desktop.terminate()  # and not killed, so that it ends what it started
     if (code := desktop.wait()) != wanted:
-        ending = "".join(f"\n    {line}" for line in log.read_text(errors="replace").splitlines()[-3:])
+        lines = log.read_text(errors="replace").splitlines()
+        verdicts = [line for line in lines if line.startswith(("PASS", "FAIL", "INCONCLUSIVE", "Stopped"))]
+        ending = "".join(f"\n    {line}" for line in verdicts or lines[-3:])
         print(f"{name}, {log_name}: exit code {code}, not {wanted}{ending}", file=sys.stderr)
     return code == wanted
 
 
-def check(name: str, folder: Path, times: int, busy: bool) -> Result:
+def check(name: str, folder: Path, times: int, busy: bool, reports: bool) -> Result:
+    def replay(run: str, *variant: str, wanted: int = 0) -> bool:
+        return sit(name, folder, run, "replay", *variant, *["--html", f"{run}.html"] * reports, wanted=wanted)
+
     result, steps = Result(load(name)), folder / "recording/session.ndjson"
     if not steps.exists():
         shutil.rmtree(steps.parent, ignore_errors=True)
@@ -71,9 +77,10 @@ def check(name: str, folder: Path, times: int, busy: bool) -> Result:
     for click, verdict, description in result.names:
         if verdict != "right":
             print(f'{name}: the name of "{click.words}" is {verdict}: {description}', file=sys.stderr)
-    if times:
-        result.passes = sum(sit(name, folder, f"unchanged-{run + 1}", "replay") for run in range(times))
-        result.caught = sit(name, folder, "changed", "replay", "--changed", wanted=CHECK_FAILED)
+    result.passes = sum(replay(f"unchanged-{run + 1}") for run in range(times))
+    # A failure on the changed app proves nothing if the unchanged one always fails too.
+    if result.passes:
+        result.caught = replay("changed", "--changed", wanted=CHECK_FAILED)
     return result
 
 
@@ -89,7 +96,7 @@ def table(results: list[Result], times: int) -> str:
             toolkit,
             sum(each.scenario.step_count for each in some),
             f"{sum(each.passes for each in some)} of {times * len(some)}",
-            f"{sum(each.caught for each in some)} of {len(some) if times else 0}",
+            f"{sum(each.caught for each in some)} of {sum(each.passes > 0 for each in some)}",
             f"{sum(each.count('right') for each in some)} of {sum(len(each.scenario.clicks) for each in some)}",
             sum(each.count("wrong") for each in some),
         ]
@@ -112,7 +119,7 @@ def parse_arguments() -> argparse.Namespace:
         "--keep",
         type=Path,
         metavar="DIR",
-        help="keep recordings and logs; a recording found there is replayed",
+        help="keep recordings, logs and reports; a recording found there is replayed",
     )
     add("--jobs", type=int, default=1, metavar="N", help="apps at a time (1)")
     add(
@@ -142,7 +149,8 @@ def main() -> int:
             folder.mkdir(parents=True, exist_ok=True)
         if args.rehearse:
             return int(False in list(pool.map(rehearse, args.names, folders)))
-        results = list(pool.map(lambda folder: check(folder.name, folder, args.times, args.busy), folders))
+        check_app = partial(check, times=args.times, busy=args.busy, reports=bool(args.keep))
+        results = list(pool.map(check_app, args.names, folders))
     print(table(results, args.times))
     return int(not all(result.holds(args.times) for result in results))
 

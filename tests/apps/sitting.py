@@ -87,6 +87,7 @@ def main() -> int:
     parser.add_argument("task", choices=["rehearse", "record", "replay"])
     parser.add_argument("--changed", action="store_true")
     parser.add_argument("--busy", action="store_true")
+    parser.add_argument("--html", metavar="FILE", help="where a replay writes its report")
     args = parser.parse_args()
     scenario, hands = load(args.name), Hands(seed=args.name)
     os.chdir(args.folder)
@@ -98,7 +99,9 @@ def main() -> int:
             return rehearse(scenario, hands, Path("rehearsal-changed" if args.changed else "rehearsal"))
         if args.task == "record":
             return record(scenario, hands, args.busy)
-        return start_uicaliper(scenario, "replay", "recording").wait()
+        return start_uicaliper(
+            scenario, "replay", "recording", *["--html", args.html] * bool(args.html)
+        ).wait()
     except (NoWindow, OSError, subprocess.CalledProcessError) as error:
         print(error)
         return NOT_SET_UP
