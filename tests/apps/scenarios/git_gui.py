@@ -19,7 +19,7 @@ def prepare(home: Path, changed: bool) -> list[str | Path]:
     put(shop / "hours.txt", "Open from nine to five\n")
     put(
         shop / "prices.txt",
-        "".join(f"Part {n} costs {4 * n + (changed and n == 20)}\n" for n in range(1, 61)),
+        "".join(f"Part {n} costs {4 * n + (changed and n == 14)}\n" for n in range(1, 61)),
     )
     return ["git", "-C", "shop", "gui"]
 
