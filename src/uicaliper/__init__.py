@@ -39,7 +39,7 @@ if TYPE_CHECKING:
     from uicaliper.record.recorder import Recording, record
     from uicaliper.replay.app import App
     from uicaliper.replay.play_recording import replay
-    from uicaliper.replay.results import ControlNotFound, Replay, StepResult
+    from uicaliper.replay.results import ControlNotFound, Replay, StepResult, Update
     from uicaliper.steps.recordings import load_recording, write_report
     from uicaliper.verify.check import verify
     from uicaliper.verify.snapshots import compare, snapshot
@@ -73,7 +73,7 @@ _HOMES = {
     "record.recorder": ["Recording", "record"],
     "replay.app": ["App"],
     "replay.play_recording": ["replay"],
-    "replay.results": ["ControlNotFound", "Replay", "StepResult"],
+    "replay.results": ["ControlNotFound", "Replay", "StepResult", "Update"],
     "steps.recordings": ["load_recording", "write_report"],
     "verify.check": ["verify"],
     "verify.snapshots": ["compare", "snapshot"],
@@ -82,7 +82,7 @@ __all__ = [
     "AmbiguousWindow", "App", "BadInput", "CaptureOptions", "Change", "Comparison", "ControlNotFound",
     "Cue", "Element", "Finding", "Frame", "ImageOptions", "InputRefused", "LaunchedApp", "NoTree", "Node",
     "PlannedShot", "Recording", "Rect", "Replay", "Shot", "ShotFolder", "ShotPlanner", "Step", "StepList",
-    "StepResult", "TransitionDetector", "UicaliperError", "Unavailable", "Window", "WindowCapture",
+    "StepResult", "TransitionDetector", "UicaliperError", "Unavailable", "Update", "Window", "WindowCapture",
     "WindowGone", "WindowMinimised", "WindowNotFound", "capture", "compare", "detect_change", "find_window",
     "launch", "list_windows", "load_recording", "read_text", "record", "replay", "snapshot", "verify",
     "write_report",

@@ -1,19 +1,24 @@
 """Runs of some steps, updates of chosen ones, and what their reports say."""
 
+import base64
+import io
 import json
 import os
 import re
 import shutil
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 from msgspec.structs import replace
+from PIL import Image
 
-from tests.replay.builders import WINDOW
+from tests.replay.builders import WINDOW, control
 from tests.replay.sessions import SECRET, replay, verdicts
 from tests.support.commands import ROOT, run
-from uicaliper import BadInput, Comparison, Element, Finding, StepResult
+from uicaliper import BadInput, Comparison, Element, Finding, Rect, StepResult
 from uicaliper.cli.main import main
+from uicaliper.model.frame import BACKDROP
 from uicaliper.model.settings import Config
 from uicaliper.replay.accepting import accept
 from uicaliper.replay.play_recording import Run
@@ -101,6 +106,23 @@ def test_with_an_earlier_secret_unknown_no_live_text_or_picture_is_passed_on(fol
     assert (hidden.result.comparison.verdict, hidden.snapshot) == ("fail", None)
     assert SECRET not in step_json(hidden.result, replayed)
     assert f"Set {VARIABLE}" in hidden.result.comparison.notes[-1]
+
+
+def test_the_report_covers_a_recorded_control_that_repeated_the_secret(folder, tmp_path):
+    replayed = Run(folder, Config(), StepRange(6, 6))
+    [planned] = replayed.chosen
+    shot, box = planned.after[0], Rect(20, 300, 80, 20)
+    label = control("Text", box.moved(shot.scene.rect.x, shot.scene.rect.y), None, "Welcome, ***")
+    shot = shot._replace(scene=replace(shot.scene, tree=label))
+    replayed.played.append(played(planned, recorded=shot))
+
+    write_reports(replayed, junit=None, html=tmp_path / "replay.html")
+
+    [data] = re.findall('base64,([^"]+)', (tmp_path / "replay.html").read_text("utf-8"))
+    pixels = np.asarray(Image.open(io.BytesIO(base64.b64decode(data))).convert("RGB"))
+    assert (
+        set(np.unique(pixels[box.slices])) == {BACKDROP & 0xFF} != set(np.unique(shot.pixels()[box.slices]))
+    )
 
 
 def test_a_partial_run_never_reads_as_a_whole_one(folder, tmp_path):

@@ -8,16 +8,17 @@ import msgspec
 from msgspec.structs import replace
 
 from uicaliper.files.whole_file import replacing
+from uicaliper.model.actions import MASK
 from uicaliper.model.findings import DEFAULT_TOLERANCE_PX, Comparison
 from uicaliper.model.frame import Pixels
 from uicaliper.replay.calibration import Varied
-from uicaliper.replay.judge_picture import LEFT_OUT
+from uicaliper.replay.judge_picture import LEFT_OUT, shot_in_rgb
 from uicaliper.replay.judge_repeats import STILL_WRONG
 from uicaliper.replay.plan import PlannedStep
 from uicaliper.replay.plan_script import DELETED, HURRIED
 from uicaliper.replay.play_recording import CALIBRATED, Run
 from uicaliper.replay.results import Replay, StepResult
-from uicaliper.replay.secrets import covered
+from uicaliper.replay.secrets import TypedSecret, covered, to_cover
 from uicaliper.replay.step_range import steps_text
 from uicaliper.verify.reports.text import terminal_safe, waived_lines, waivers_text
 
@@ -102,8 +103,10 @@ def _recorded_shots(run: Run) -> Iterator[Path | Pixels | None]:
         shot = step.recorded if step else planned.after[0] if planned.after else None
         if shot is None or (after_secret and not (step and step.snapshot)):
             yield None
-        elif step and step.recorded_secrets:
-            yield covered(shot.pixels(), step.recorded_secrets)
+        elif step and after_secret:
+            # The recorded tree has a mask where a control repeated the secret.
+            repeats = to_cover([TypedSecret(MASK, None, ())], shown := shot_in_rgb(shot))
+            yield covered(shown.pixels, [*step.recorded_secrets, *repeats])
         else:
             yield shot.pixels() if shot.crop else shot.path
 

@@ -14,7 +14,7 @@ from uicaliper.replay.step_loop import PlayedStep
 from uicaliper.replay.step_range import StepRange, steps_text
 
 _UNKNOWN = "\0"  # stands for a text that was not given: no window shows it
-_QUOTES = re.compile("[\"“'‘]\\S.*[\"”'’]")
+_QUOTES = re.compile('["“].*["”]', re.DOTALL)  # from the first to the last, since a text may hold one
 
 
 class EarlierSecrets(NamedTuple):
