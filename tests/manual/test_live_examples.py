@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from tests.manual.pages import assert_printed, follow_tutorial
+from tests.replay.sessions import actions_shot
 from tests.support.commands import ROOT, having, lines_of, run
 from tests.support.twelve_steps import has, holds, latest_controls
 from tests.support.waiting import wait_until
@@ -19,9 +20,7 @@ def perform(folder, *actions):
     for count, (action, effect) in enumerate(actions, start=1):
         action()
         wait_until(lambda seen=effect: seen(latest_controls(folder)), f"the effect of action {count}")
-        wait_until(
-            lambda n=count: len(having(lines_of(folder / "record.ndjson"), timing="after")) >= n, "a shot"
-        )
+        wait_until(lambda n=count: actions_shot(folder / "record.ndjson") >= n, "a shot")
 
 
 @pytest.mark.page("tutorial.md")

@@ -10,6 +10,7 @@ from tests.support.commands import having, lines_of, parse_lines, run
 from tests.support.twelve_steps import has, holds, latest_controls
 from tests.support.waiting import DEADLINE_S, wait_until
 from uicaliper.desktop.connect import open_injector
+from uicaliper.model.events import AT_REST, POINTER_MOVED
 
 DELAY_MS = 1000 if sys.platform == "win32" else 500  # WinForms takes its time under Wine
 SECRET = "zq7xjv9kw"
@@ -38,12 +39,19 @@ def record(start, folder, target, actions, *flags, closes=False):
     wait_until(lambda: lines_of(log), "the recording to start")
     for count, action in enumerate(actions, start=1):
         action()
-        wait_until(lambda n=count: len(having(lines_of(log), timing="after")) >= n, f"shot {count}")
+        wait_until(lambda n=count: actions_shot(log) >= n, f"shot {count}")
     if closes:
         assert session.process.wait(DEADLINE_S) == 0
     else:
         session.lines = list
         session.stop()
+
+
+def actions_shot(log):
+    """An action may get further after shots, which have triggers of their own."""
+    return sum(
+        line["trigger"] not in (AT_REST, POINTER_MOVED) for line in having(lines_of(log), timing="after")
+    )
 
 
 def type_into(hwnd, text):

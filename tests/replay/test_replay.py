@@ -48,10 +48,10 @@ def test_a_moved_button_is_still_clicked_and_its_move_is_named_until_accepted(de
 
     form.wait_for(rows=4)
     assert len(steps) == 12
-    for step in steps:
-        [finding] = step["findings"]
-        assert (finding["element"]["name"], finding["dx"]) == ("Save", 40)
-    assert ElementTree.parse(tmp_path / "junit.xml").getroot().get("failures") == "12"
+    [finding] = [finding for step in steps for finding in step["findings"]]
+    assert (finding["element"]["name"], finding["dx"]) == ("Save", 40)
+    assert all("Still shows what was wrong at step 1." in step["notes"] for step in steps[1:])
+    assert ElementTree.parse(tmp_path / "junit.xml").getroot().get("failures") == "1"
     page = (tmp_path / "replay.html").read_text()
     assert (page.count("data:image/png") >= 12, "12 steps: " in page) == (True, True)
     written = [path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()]
@@ -84,7 +84,7 @@ def test_a_wrong_total_fails_where_it_first_appears(desk, recording):
     done = run("uicaliper", "replay", recording, *form.target, *BRIEF, env=env, cwd=recording)
 
     assert done.returncode == 4
-    assert f"10 of 12 steps passed; the first to fail is step {SHOWS_NEW_TOTAL}" in done.stdout
+    assert f"11 of 12 steps passed; the first to fail is step {SHOWS_NEW_TOTAL}" in done.stdout
     assert "1,500" in done.stdout
     assert "1,600" in done.stdout
 

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from tests.replay.builders import MIDDLE, TOP, WINDOW, control, root, state
 from uicaliper import Frame, Rect
 from uicaliper.desktop.motion import changed_parts, without_tooltip_overhang
-from uicaliper.replay.judge_motion import LiveMotion, RecordedUnrest, with_excused
+from uicaliper.replay.judge_motion import LiveMotion, RecordedUnrest, residues, with_excused
 
 BLACK, GREY, WHITE = 0, 128, 255
 CARET, BAR, SPINNER = Rect(40, 62, 2, 14), Rect(290, 60, 5, 80), Rect(100, 120, 16, 16)
@@ -96,6 +96,18 @@ def test_the_block_of_a_progress_bar_may_be_anywhere_in_its_track():
     live = map(block, (200, 205, 210, 215))
 
     assert is_excused(block(20), *live, unrest=RecordedUnrest(moving=[Rect(10, 150, 50, 4)]))
+
+
+def test_a_faint_corner_of_a_shadow_is_a_residue_but_a_recoloured_square_or_text_is_not():
+    def corner(darkest):
+        return frame(*((Rect(150 + n, 100 + n, 8, 1), darkest + n) for n in range(6))).rgb
+
+    text, lighter = frame().rgb, np.maximum(frame().rgb, 6)
+
+    assert len(list(residues(corner(240), corner(234)))) == 1
+    assert not any(residues(corner(240), corner(220)))
+    assert not any(residues(frame((SPINNER, 200)).rgb, frame((SPINNER, 201)).rgb))
+    assert not np.array_equal(with_excused(text, lighter, list(residues(text, lighter)))[0], lighter)
 
 
 def test_a_tooltip_that_overhangs_changes_nothing():

@@ -11,10 +11,12 @@ import numpy as np
 
 from uicaliper.desktop.motion import FrameChange, Part, changed_parts, parts_of
 from uicaliper.model import boxes
+from uicaliper.model.blobs import find_blobs
 from uicaliper.model.frame import Frame, Pixels
 from uicaliper.model.geometry import Rect
+from uicaliper.model.pixels import apart
 
-CARET = "the caret"
+CARET, RESIDUE = "the caret", "what a fade left behind"
 _SCROLL_BAR, _ANIMATION = "a scroll bar that fades in and out", "what keeps moving by itself"
 _SETTLING, _TOOLTIP = "what was still being drawn in the recording", "what a recorded tooltip covers"
 
@@ -25,6 +27,10 @@ _FADE_SLACK = 3  # levels of colour, for the rounding of a blend
 _LEAST_FRAMES = 3  # that show a change, before something is taken to keep moving
 _TOUCHES_PX = 2  # from an animation to a further dot of its spinner
 _NEAR_PX = 16  # how far past its recorded box one frame of it may reach
+# GTK 3 keeps the corner of a shadow as it first drew it, which may have been in the middle of a fade. Such a
+# residue is small and faint. It has many soft shades, where a recoloured icon has one and a letter a strong contrast.
+_RESIDUE_PX, _RESIDUE_LEVELS, _RESIDUE_CONTRAST, _ONE_SHADE_SHARE = 32, 8, 80, 0.5
+_MOST_RESIDUES = 400  # four corners of a hundred buttons
 _REMEMBERED = 256  # changes: several seconds of an animation
 
 
@@ -135,6 +141,24 @@ def _is_ground(pixels: Pixels, strip: Rect) -> bool:
     rows = pixels[strip.y : strip.bottom]
     same = (rows[:, strip.x + strip.w // 2] == rows[:, max(strip.x - 1, 0)]).all(axis=1)
     return bool(same.mean() >= _GROUND_SHARE)
+
+
+def residues(recorded: Pixels, live: Pixels) -> Iterator[Excuse]:
+    """Traces of a fade that no eye can see."""
+    if recorded.shape != live.shape:
+        return
+    distance = apart(recorded, live).max(axis=2)
+    blobs = find_blobs(np.flatnonzero(distance), distance.shape[1])
+    for left, top, right, bottom in blobs.boxes.tolist() if len(blobs.boxes) <= _MOST_RESIDUES else ():
+        box = boxes.from_corners(left, top, right + 1, bottom + 1)
+        if max(box.w, box.h) > _RESIDUE_PX or (levels := distance[box.slices]).max() > _RESIDUE_LEVELS:
+            continue
+        was, now = recorded[box.slices][levels > 0], live[box.slices][levels > 0]
+        _, counts = np.unique(np.hstack([was, now]), axis=0, return_counts=True)
+        if np.ptp(was, axis=0).max() <= _RESIDUE_CONTRAST and counts.max() <= max(
+            1, _ONE_SHADE_SHARE * len(was)
+        ):
+            yield Excuse(RESIDUE, box)
 
 
 def with_excused(recorded: Pixels, live: Pixels, excuses: Sequence[Excuse]) -> tuple[Pixels, list[Excuse]]:

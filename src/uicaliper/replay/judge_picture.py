@@ -12,7 +12,7 @@ from uicaliper.model.frame import Pixels
 from uicaliper.model.geometry import Rect
 from uicaliper.model.scene import Scene, Scenes
 from uicaliper.model.settings import Rules
-from uicaliper.replay.judge_motion import CARET, Excuse, LiveMotion, with_excused
+from uicaliper.replay.judge_motion import CARET, RESIDUE, Excuse, LiveMotion, residues, with_excused
 from uicaliper.replay.judge_repeats import Fault, KnownFaults, Pictures
 from uicaliper.replay.plan import PlannedStep
 from uicaliper.replay.plan_shots import ShotWithScene
@@ -84,7 +84,9 @@ class PictureJudge:
         old_tree, times = tree_as_now(old_tree, new_tree, clocks) if clocks else (old_tree, [])
         scenes = replace(shot.scene, tree=old_tree), Scene(rect=state.frame.rect, tree=new_tree)
         recorded, excuses = self._without_motion(shot, state, scenes)
-        moving = [Omission(excuse.what, [excuse.box]) for excuse in excuses if excuse.what != CARET]
+        moving = [
+            Omission(excuse.what, [excuse.box]) for excuse in excuses if excuse.what not in (CARET, RESIDUE)
+        ]
         covered, calibrated = self._planned.covered, [[box] for box in varying.regions]
         found: list[SameTime] = []
         hidden = [Omission("what the accepted picture covers to hide masked text", covered)] * bool(covered)
@@ -165,8 +167,10 @@ class PictureJudge:
             for node in (scene.tree.walk() if scene.tree else ())
             if node.control_type == "ScrollBar" and node.rect and scene.rect
         ]
-        excuses = self._leeway.motion.excuses(recorded, shot.unrest, state.frame, scroll_bars)
-        return with_excused(recorded, state.frame.rgb, list(excuses))
+        excuses = list(self._leeway.motion.excuses(recorded, shot.unrest, state.frame, scroll_bars))
+        if self._rules.criteria.mode == "migration":
+            excuses += residues(recorded, state.frame.rgb)
+        return with_excused(recorded, state.frame.rgb, excuses)
 
 
 def _differ_little(recorded: Pixels, live: Pixels) -> bool:

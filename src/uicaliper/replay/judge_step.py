@@ -148,9 +148,12 @@ class StepJudge:
         if self.reads_texts or not (shot and result.findings and self._may_quote(state)):
             return result
         seen = self._picture.against(shot, state, quotes=True)
+        # A tree's words stay, unless it has none for the text, as on a canvas.
         worded = {
-            (f.axis, f.box): f for f in seen.comparison.findings if not f.element
-        }  # A tree's words stay.
+            (f.axis, f.box): f
+            for f in seen.comparison.findings
+            if f.before_text or f.after_text or not f.element
+        }
         findings = tuple(worded.get((f.axis, f.box), f) for f in result.findings)
         return self.own_faults(replace(result, findings=findings), seen.pictures)
 
