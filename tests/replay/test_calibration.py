@@ -105,6 +105,13 @@ def test_in_a_tree_only_the_words_that_varied_may_differ(was, now, words, same, 
     assert varying.as_recorded(tree_of(was, now), recorded) != recorded
 
 
+def test_where_only_texts_count_no_region_hides_the_rest_of_a_label():
+    recorded, chart = tree_of("4821377 = 5"), Rect(10, 100, 50, 50)
+    words = [varied.words for varied in varied_words(recorded, tree_of("9041100 = 5"))]
+
+    assert Varying([LABEL.inset(2), chart], words).regions_without_words(recorded, WINDOW) == [chart]
+
+
 def test_a_control_is_found_by_its_new_name():
     recorded = tree_of("Order 12", "Order 13")
     words = [varied.words for varied in varied_words(recorded, tree_of("Order 50", "Order 13"))]

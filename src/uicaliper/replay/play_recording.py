@@ -174,7 +174,11 @@ class Run:
 
     def _rules_for(self, planned: PlannedStep) -> Rules:
         rules = self._config.rules_for(planned.name, default_mode="migration")
-        ignore = (*rules.criteria.ignore, *map(as_box, planned.varying.regions))
+        regions, line = planned.varying.regions, planned.line
+        if rules.criteria.mode == "text" and planned.after and not line.tree_lags:
+            # A region would excuse its control's whole text, and in this mode no pixels check the rest of that.
+            regions = planned.varying.regions_without_words(line.tree_after, planned.after[0].scene.rect)
+        ignore = (*rules.criteria.ignore, *map(as_box, regions))
         return replace(rules, criteria=replace(rules.criteria, ignore=ignore))
 
     def _unchecked_end(self) -> str:

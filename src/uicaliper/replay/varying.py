@@ -65,6 +65,17 @@ class Varying(NamedTuple):
         changes = {id(new): texts for _, new, texts in _matches(self.words, recorded, live)}
         return _with_texts(live, changes)
 
+    def regions_without_words(self, recorded: Node | None, frame: Rect | None) -> list[Rect]:
+        """Those that no varying words of the tree stand for. `frame` is the picture's place on the screen."""
+        if not (recorded and frame):
+            return list(self.regions)
+        controls = [
+            node.rect.moved(-frame.x, -frame.y)
+            for node in recorded.walk()
+            if node.rect and not node.children and any(words.is_in(node, recorded) for words in self.words)
+        ]
+        return [region for region in self.regions if not any(map(region.intersection, controls))]
+
     def line_as_now(self, line: ScriptLine, live: Node | None) -> ScriptLine:
         """So that a control is found though a word of its name, its row or its dialog's title is another."""
         recorded, target = line.tree_before, line.step.target
