@@ -127,16 +127,16 @@ class RestPlanner(ShotPlanner):
                 for trail in found
                 if not trail.keeps_moving(at) and at < trail.last_at + _STILL_S
                 # One change is whole, unless it is the first step of a highlight's fade.
-                if trail.changes > 1 or any(trail.box.contains(*point) for point in pointer)
+                if trail.changes > 1 or _may_be_lit(trail.box, pointer)
             ),
         )
 
     def _is_highlight(self, part: Part, at: float) -> bool:
-        if part.fill < _HIGHLIGHT_FILL or part.box.h > _TALLEST_HIGHLIGHT_PX:
-            return False
-        since, around = at - _HIGHLIGHT_S, part.box.inset(-_POINTER_SLACK_PX)
-        return self._has_travelled(since, at) and any(
-            around.contains(*p) for p in self._pointer_during(since, at)
+        since = at - _HIGHLIGHT_S
+        return (
+            part.fill >= _HIGHLIGHT_FILL
+            and _may_be_lit(part.box, self._pointer_during(since, at))
+            and self._has_travelled(since, at)
         )
 
     def _has_travelled(self, since: float, until: float) -> bool:
@@ -157,3 +157,8 @@ class RestPlanner(ShotPlanner):
             if at <= since:
                 break
         return path
+
+
+def _may_be_lit(box: Rect, path: list[tuple[int, int]]) -> bool:
+    around = box.inset(-_POINTER_SLACK_PX)
+    return box.h <= _TALLEST_HIGHLIGHT_PX and any(around.contains(*point) for point in path)

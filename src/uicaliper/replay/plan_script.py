@@ -13,7 +13,7 @@ from typing import TypeVar
 import msgspec
 
 from uicaliper.model.errors import BadInput
-from uicaliper.model.events import to_ms
+from uicaliper.model.events import POINTER_MOVED, to_ms
 from uicaliper.model.geometry import Rect
 from uicaliper.model.keys import KEY_CODES
 from uicaliper.model.node import Node
@@ -38,6 +38,9 @@ _TREE_SETTLED_MS, _TREE_CAUGHT_UP_MS = 150, 800
 _PAUSE_MS = 50  # a pointer that stays this long may have opened a submenu; Tk is the quickest
 # A submenu opens after the pointer has stayed for a time between these two, which depends on the toolkit.
 _LEAST_STAY_MS, _LONGEST_STAY_S = 100, 0.6
+_MOST_SETTLING = (
+    0.5  # of a shot: if more was still being drawn, the next input came too soon to check anything
+)
 _AWAY_MS = 500  # a focus that is gone for longer has not just passed to a dialog
 _MOST_PAUSES = 6  # each is retraced with a wait, so only the longest are kept
 _TRIPLE_CLICK_MS = 600  # a click this soon after a double click began is the third of a triple click
@@ -186,8 +189,15 @@ def with_rest_known(
         ),
         math.inf,
     )
+    is_half_drawn = (
+        shot is not None
+        and shot.rect is not None
+        and shot.trigger != POINTER_MOVED
+        and sum(box.area for box in shot.settling) > _MOST_SETTLING * shot.rect.area
+    )
     return msgspec.structs.replace(
         line,
+        unchecked=line.unchecked or (HURRIED if is_half_drawn and line.next_at != math.inf else None),
         answered_s=(rest_at - line.ended_at) / 1000,
         tree_lags=line.tree_lags or (bool(reads) and not is_current),
         outlasts_shot=(_latest(trees, line.next_at) or (0, None))[0] > max(left_at, shot_at),
