@@ -160,6 +160,14 @@ def test_another_text_in_the_pixels_fails(change, told):
 
 
 @pytest.mark.slow
+def test_a_table_that_publishes_no_cells_is_read():
+    tree = window(node("Text", "Total", (5, 5, 99, 18)), node("DataGrid", "Parts", (5, 62, 315, 122)))
+    old, new = (RgbState(invoice(parts=[("Bolt", count)]), SIZE, SIZE, tree) for count in ("12", "13"))
+    [finding] = compare_texts(old, new, TEXT, None, name="step").findings
+    assert (finding.before_text, finding.after_text) == ("12", "13")
+
+
+@pytest.mark.slow
 def test_a_secret_that_was_read_is_not_quoted():
     old = invoice(label="Password:", total="hunter22")
     for result in (

@@ -197,6 +197,13 @@ def _absent(
     inks = {line: ink_near(lacking, guides.place(line.box), known) for line in sorted(lines, key=way)}
     again = {line: read_again(lacking, ink) if ink else [] for line, ink in inks.items()}
     waiting = [line for line in inks if drawn_as(line.text) not in map(drawn_as, again[line])]
+    for line in list(waiting):
+        # Another number where one is expected is never put down to a lack of room.
+        ink, texts = inks[line], [line.text, *again[line]]
+        is_other_number = again[line] and all(key_of(text).strip().isdigit() for text in texts)
+        if ink and is_other_number and not is_cut_across(lacking, ink):
+            waiting.remove(line)
+            yield "doubtful", line
     for _ in range(2):  # a cell may follow one that is further from any shared text
         for line in list(waiting):
             if has_no_room(line.box, having, lacking, guides, no_room):

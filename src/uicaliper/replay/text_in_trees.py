@@ -5,7 +5,8 @@ import re
 from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
-from uicaliper.desktop.tree.controls import TEXT_FIELDS, NodePath
+from uicaliper.desktop.tree.canvases import canvases_in
+from uicaliper.desktop.tree.controls import TEXT_FIELDS, NodePath, paths
 from uicaliper.desktop.tree.secrets import holds_secret
 from uicaliper.model.actions import MASK
 from uicaliper.model.node import Node
@@ -15,6 +16,8 @@ from uicaliper.steps.tree_diff import pair_up
 _OF_THE_LOOK = frozenset(("ScrollBar", "Thumb", "Separator", "TitleBar", "ToolTip"))
 _STATES = ("checked", "mixed", "selected", "expanded", "disabled", "readonly")
 _OPEN_LISTS = ("Menu", "MenuItem", "ComboBox")  # what is selected in these follows the pointer
+_HOLD_TEXTS = frozenset(("DataGrid", "Table", "List", "Tree", "Custom"))
+_SHOW_A_TEXT = frozenset(("Text", "ComboBox", "StatusBar"))
 _ELLIPSIS = re.compile(r"…|\.\.\.")
 
 
@@ -29,7 +32,7 @@ class TreeDifference(NamedTuple):
 class TreeComparison(NamedTuple):
     differences: list[TreeDifference]
     unseen: list[NodePath]
-    """What the recording had in sight and the live tree lacks for want of room."""
+    """What the recording had in sight and the live tree lacks for want of room, whole or in part."""
 
 
 def compare_trees(recorded: Node, live: Node, *, values: bool = True) -> TreeComparison:
@@ -40,9 +43,8 @@ def compare_trees(recorded: Node, live: Node, *, values: bool = True) -> TreeCom
         if old and new:
             changed = _changes(old, new, values=values)
             result.differences.extend(TreeDifference(old, new, what) for what in changed)
-            result.unseen.extend(
-                [old] * (_is_elided(new[-1].name, old[-1].name) and old[-1].name != new[-1].name)
-            )
+            is_elided = old[-1].name != new[-1].name and _is_elided(new[-1].name, old[-1].name)
+            result.unseen.extend([old] * bool(is_elided or old[-1].value_length))
             continue
         path = old or new
         if not _says_something(path[-1]) or not lone.isdisjoint(map(id, path)):
@@ -53,6 +55,26 @@ def compare_trees(recorded: Node, live: Node, *, values: bool = True) -> TreeCom
         else:
             result.differences.append(TreeDifference(old, new))
     return result
+
+
+def mute_controls(root: Node) -> list[Node]:
+    """Those that may draw texts of which the tree has none: canvases, and lists or labels that publish nothing."""
+
+    def speaks(node: Node) -> bool:
+        return node.control_type not in {*_OF_THE_LOOK, "Header"} and bool(
+            node.name or node.value is not None or any(map(speaks, node.children))
+        )
+
+    def is_mute(node: Node) -> bool:
+        if node.control_type in _HOLD_TEXTS:  # the name of one of these is its label
+            return node.value is None and not any(map(speaks, node.children))
+        return node.control_type in _SHOW_A_TEXT and not speaks(node)
+
+    shown = (path for path in paths(root) if path[-1].rect and not _is_offscreen(path))
+    return [
+        *canvases_in(root),
+        *(path[-1] for path in shown if is_mute(path[-1]) and not holds_secret(path[-1])),
+    ]
 
 
 def twins(old: NodePath, new: NodePath, *, with_layout: bool = False) -> Iterator[tuple[NodePath, NodePath]]:

@@ -21,7 +21,7 @@ from uicaliper.replay.target_in_tree import centre
 from uicaliper.replay.text_clock_pixels import as_time
 from uicaliper.replay.text_clocks import Clocks, SameTime, clock_notes
 from uicaliper.replay.text_in_pixels import Reading, TextDifference, compare_readings
-from uicaliper.replay.text_in_trees import TreeDifference, compare_trees, twins
+from uicaliper.replay.text_in_trees import TreeDifference, compare_trees, mute_controls, twins
 from uicaliper.replay.text_reading import is_labelled_secret, lines_in, read_again
 from uicaliper.steps.masked_text import repeats
 from uicaliper.steps.wording import describe_changes, one_line
@@ -145,11 +145,11 @@ class _TextJudge:
         return bool(was.lines and now.lines)
 
     def _canvases(self, everywhere: bool) -> tuple[list[Node], list[Node]] | tuple[None, None]:
-        """Of each tree, the controls that are a canvas in either. None for the whole picture."""
+        """Of each tree, the controls that are mute in either. None for the whole picture."""
         old, new = self._old.tree, self._new.tree
         if everywhere or not (old and new):
             return None, None
-        blank = {id(node) for root in (old, new) for node in canvases_in(root)}
+        blank = {id(node) for root in (old, new) for node in mute_controls(root)}
         pairs = [
             (a[-1], b[-1]) for a, b in twins((old,), (new,)) if a and b and {id(a[-1]), id(b[-1])} & blank
         ]
