@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from tests.ocr.drawing import NARROW, SANS, Sheet
 from tests.replay.builders import node, window
@@ -165,6 +166,22 @@ def test_a_table_that_publishes_no_cells_is_read():
     old, new = (RgbState(invoice(parts=[("Bolt", count)]), SIZE, SIZE, tree) for count in ("12", "13"))
     [finding] = compare_texts(old, new, TEXT, None, name="step").findings
     assert (finding.before_text, finding.after_text) == ("12", "13")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("last", "verdict"), [("Print 2 copies", "pass"), ("Print 3 copies", "fail")])
+def test_a_menu_may_cut_the_text_beneath_otherwise(last, verdict):
+    def with_menu(dark, box, *entries):
+        sheet = Sheet(SIZE.w, SIZE.h)
+        sheet.image.paste(Image.fromarray(invoice(dark=dark)))
+        sheet.pen.rectangle((box.x, box.y, box.right, box.bottom), "#D0D0D0", "#707070")
+        for n, entry in enumerate(entries, 1):
+            sheet.write(box.x + 8, box.y + n * box.h // 3, entry, size=box.h // 4)
+        return sheet.pixels
+
+    menu = Rect(38, 100, 162, 66)
+    old = with_menu(False, Rect(30, 76, 118, 48), "Rename", "Print 2 copies")
+    assert judged(old, with_menu(True, menu, "Rename", last), pop_ups=[menu]).verdict == verdict
 
 
 @pytest.mark.slow

@@ -8,12 +8,14 @@ from uicaliper.model import boxes
 from uicaliper.model.geometry import Rect
 from uicaliper.model.pixels import Pixels
 from uicaliper.model.text_lines import SURE, TextLine
+from uicaliper.replay.text_layers import as_recorded, parted
 from uicaliper.replay.text_layout import Guides, Pairing, drawn_as, is_number, key_of, middle, pieces_of
 from uicaliper.replay.text_room import has_no_room, ink_near, is_at_wall, is_cut_across
 from uicaliper.steps.captions import is_name
 
 _WRAPS_WITHIN = 3  # heights of a line: a word that wraps otherwise lands no further up or down
 _SHORTEST_WRAPPED = 3  # pieces; a shorter line is a label or a cell, whose words stay in their row
+_BESIDE_POP_UP = 1.5  # heights of a line: a space, and half a letter that was not read
 _HALF_SHOWN = 0.8  # of its expected height: a flatter line has lost its top or its foot
 _LEAST_LIKENESS = 0.6  # two readings that share less are not of one text
 
@@ -27,6 +29,8 @@ ReadAgain = Callable[[Pixels, Rect], list[str]]
 class Reading(NamedTuple):
     pixels: Pixels
     lines: Sequence[TextLine]
+    pop_ups: Sequence[Rect] = ()
+    """The menus and dialogs that lie over the lines, and whose own text is not among them."""
 
 
 class TextDifference(NamedTuple):
@@ -37,8 +41,26 @@ class TextDifference(NamedTuple):
     """In the recorded picture: where the text was or, if it is new, where it would have been."""
 
 
-def compare_readings(old: Reading, new: Reading, read_again: ReadAgain) -> list[TextDifference]:
-    """All that is not plainly the same, from the top down."""
+def compare_readings(
+    old: Reading, new: Reading, read_again: ReadAgain, layers: Sequence[Rect] = ()
+) -> list[TextDifference]:
+    """All that is not plainly the same, from the top down.
+
+    `layers` are the live menus and dialogs whose text is among the lines, from back to front.
+    """
+    found = []
+    for layer in reversed(layers):
+        shown, beneath = parted(new.lines, layer)
+        if then := as_recorded(layer, shown, old.lines):
+            was_shown, was_beneath = parted(old.lines, then)
+            found += _compare(old._replace(lines=was_shown), new._replace(lines=shown), read_again)
+            old = Reading(old.pixels, was_beneath, [*old.pop_ups, then])
+            new = Reading(new.pixels, beneath, [*new.pop_ups, layer])
+    found += _compare(old, new, read_again)
+    return sorted(found, key=lambda difference: (difference.place.y, difference.place.x))
+
+
+def _compare(old: Reading, new: Reading, read_again: ReadAgain) -> list[TextDifference]:
     pairing = Pairing(old.lines, new.lines)
     guides = pairing.guides
     found = [
@@ -51,6 +73,11 @@ def compare_readings(old: Reading, new: Reading, read_again: ReadAgain) -> list[
             TextDifference("differs", None, now, now.box),
         ]
     _take_rewrapped(pairing, guides)
+    back = guides.reversed()
+    if list(old.pop_ups) != list(new.pop_ups):
+        cut = _take_beside_pop_ups(pairing.old, old.pop_ups, new.pop_ups, guides)
+        found += (TextDifference("no room", line, None, line.box) for line in cut)
+        _take_beside_pop_ups(pairing.new, new.pop_ups, old.pop_ups, back)
     # Like texts first, so that a line is not taken for its neighbour's new text.
     for was, now in pairing.take_nearest(_are_alike) + pairing.take_nearest(lambda *_: True):
         if outcome := _outcome(was, now, old.pixels, new.pixels, guides, read_again):
@@ -61,12 +88,24 @@ def compare_readings(old: Reading, new: Reading, read_again: ReadAgain) -> list[
         if same := next((other for other in pairing.new if key_of(other.text) == key_of(line.text)), None):
             pairing.old.remove(line)
             pairing.new.remove(same)
-    back = guides.reversed()
     for outcome, line in _absent(pairing.old, old.pixels, new.pixels, guides, read_again):
         found.append(TextDifference(outcome, line, None, line.box))
     for outcome, line in _absent(pairing.new, new.pixels, old.pixels, back, read_again):
         found.append(TextDifference(outcome, None, line, back.place(line.box)))
-    return sorted(found, key=lambda difference: (difference.place.y, difference.place.x))
+    return found
+
+
+def _take_beside_pop_ups(
+    lines: list[TextLine], own: Sequence[Rect], others: Sequence[Rect], guides: Guides
+) -> list[TextLine]:
+    """Takes out the lines that a pop-up may cut or hide, in their own picture or in the other."""
+
+    def is_beside(box: Rect, pop_ups: Sequence[Rect]) -> bool:
+        return any(boxes.gap(box, pop_up) <= _BESIDE_POP_UP * box.h for pop_up in pop_ups)
+
+    cut = [line for line in lines if is_beside(line.box, own) or is_beside(guides.place(line.box), others)]
+    lines[:] = [line for line in lines if line not in cut]
+    return cut
 
 
 def _take_rewrapped(pairing: Pairing, guides: Guides) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from uicaliper.desktop.tree.canvases import canvases_in, covers_in
-from uicaliper.desktop.tree.controls import NodePath
+from uicaliper.desktop.tree.controls import POP_UPS, NodePath
 from uicaliper.desktop.tree.secrets import without_typed_text
 from uicaliper.model import boxes
 from uicaliper.model.findings import Comparison, Element, Finding, Verdict
@@ -52,12 +52,14 @@ def compare_texts(
     secrets: Collection[str] = (),
     hidden: Sequence[Rect] = (),
     moving: Sequence[Rect] = (),
+    pop_ups: Sequence[Rect] = (),
     values: bool = True,
 ) -> Comparison:
     """By the trees and, wherever they say nothing, by what can be read from the pixels.
 
     The trees must be scrubbed of the `secrets`. `hidden` are boxes of either picture that may show one. `moving` are
     the parts of the recorded one that moved by themselves.
+    `pop_ups` are the live menus and dialogs on the screen, from back to front.
     `values` is false if the recording left out what fields hold.
     """
     judge = _TextJudge(recorded, live, rules, clocks, secrets, hidden)
@@ -65,7 +67,7 @@ def compare_texts(
     has_trees = all(side.tree and not _is_blank(side.tree) for side in (recorded, live))
     if has_trees:
         judge.compare_trees(values=values)
-    was_read = judge.compare_pixels(everywhere=not has_trees)
+    was_read = judge.compare_pixels(pop_ups, everywhere=not has_trees)
     doubts = [_NO_TEXT] * (not (has_trees or was_read))
     doubts += [_CUT] * (has_trees and any(side.tree and side.tree.cut for side in (recorded, live)))
     is_doubtful = doubts or judge.remarks["doubtful"]
@@ -125,7 +127,7 @@ class _TextJudge:
             ):
                 self.remarks["no room"].append(f"“{one_line(text)}”")
 
-    def compare_pixels(self, *, everywhere: bool) -> bool:
+    def compare_pixels(self, pop_ups: Sequence[Rect], *, everywhere: bool) -> bool:
         """False if there was nothing to go by."""
         old, new = self._old, self._new
         places = [
@@ -136,10 +138,11 @@ class _TextJudge:
         ):
             return True
         was, now = (
-            Reading(side.pixels, _lines_in(side.pixels, own))
+            Reading(side.pixels, _lines_in(side.pixels, own), [] if everywhere else _pop_ups_in(side))
             for side, own in zip((old, new), places, strict=True)
         )
-        for difference in compare_readings(was, now, read_again):
+        layers = [_in_picture(box, new) for box in pop_ups]
+        for difference in compare_readings(was, now, read_again, layers):
             if not self._is_left_out(difference):
                 self._add(difference, is_all_read=everywhere)
         return bool(was.lines and now.lines)
@@ -258,6 +261,17 @@ def _property(node: Node, what: str) -> str | int | bool:
         return int(getattr(node.summary, what))
     texts = {"": node.name or node.value or "", "name": node.name, "value": node.value or ""}
     return texts.get(what, what in node.states)
+
+
+def _pop_ups_in(side: RgbState) -> list[Rect]:
+    """Those of its tree, but for any that is read itself."""
+    canvases = mute_controls(side.tree) if side.tree else []
+    return [
+        _in_picture(node.rect, side)
+        for node in (list(side.tree.walk())[1:] if side.tree else ())
+        if node.control_type in POP_UPS and node.rect and "offscreen" not in node.states
+        if not any(part is canvas for part in node.walk() for canvas in canvases)
+    ]
 
 
 def _is_blank(root: Node) -> bool:

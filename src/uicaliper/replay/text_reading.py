@@ -13,6 +13,7 @@ from uicaliper.model.text_lines import TextLine
 _PICTURES_REMEMBERED = 12  # the canvases of a step's recorded shots, and of its last live states
 _READINGS_REMEMBERED = 32  # most are of a few rows only
 _BAND_MARGIN_PX = 32  # the reader looks this far above and below a line
+_LONGEST_LINE = 30  # heights of a line, to each side of an area: about forty letters
 _FRINGE_PX = 2  # smoothing reaches this far past the ink
 _BROKEN_PX = 6  # two labels stand further apart than the parts of one line
 _UPRIGHT = 1.4  # height over width, which no two signs side by side reach
@@ -33,14 +34,15 @@ def lines_across(pixels: Pixels, area: Rect, *, flattened: bool = False) -> list
     """
     reach = _FRINGE_PX if flattened else _BAND_MARGIN_PX
     top = max(area.y - reach, 0)
-    band = pixels[top : area.bottom + reach]
+    left = max(area.x - _LONGEST_LINE * area.h, 0)
+    band = pixels[top : area.bottom + reach, left : area.right + _LONGEST_LINE * area.h]
     if flattened:
         paper = np.median(band[[0, 1, -2, -1]], axis=0)
         ink = np.abs(band - paper).max(axis=2, keepdims=True).astype(np.uint8)
         band = np.pad(np.repeat(255 - ink, 3, axis=2), ((area.h,) * 2, (0, 0), (0, 0)), constant_values=255)
         top -= area.h
-    around = Rect(max(area.x - 2 * area.h, 0), area.y - top, area.w + 4 * area.h, area.h)
-    return [line.moved(0, top) for line in _read(band.shape, band.tobytes(), around)]
+    around = Rect(max(area.x - left - 2 * area.h, 0), area.y - top, area.w + 4 * area.h, area.h)
+    return [line.moved(left, top) for line in _read(band.shape, band.tobytes(), around)]
 
 
 @functools.lru_cache(_PICTURES_REMEMBERED)

@@ -12,7 +12,7 @@ from uicaliper.replay.text_layout import Guides, is_aligned, middle
 _EDGE_LEVELS = 8  # between neighbouring pixels; the borders of a dark theme are faint
 _WHOLE_EDGE = 0.9  # of its length, for an edge to be a wall
 _WALL_PX = 4  # edges this close together are one wall
-_INK_LEVELS = 40  # from the background
+_INK_LEVELS = 24  # from the background; disabled text is little more
 # In heights of a line.
 _WALL_LENGTH = 3  # no letter has a level stroke this long
 _NEXT_ROW = 4  # the next row of a list, or the next paragraph, is no further
