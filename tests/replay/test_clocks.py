@@ -172,7 +172,7 @@ def test_a_control_that_is_named_by_the_clock_gets_its_live_name():
     assert line_as_now(line, ledger("22:41:37", "22:41:38"), CLOCKS).step.target.name == "22:41:38"
 
 
-def status_bar(text, beside="Ready", ink="black", selected=""):
+def status_bar(text, beside="Ready", ink="black", selected="", gap=20):
     sheet = Sheet(420, 70)
     if selected:
         start, font = text.index(selected), font_of(SANS, 13)
@@ -182,7 +182,7 @@ def status_bar(text, beside="Ready", ink="black", selected=""):
         part = Sheet(420, 70, paper="#308CC6")
         part.write(10, 40, text, ink="white")
         sheet.image.paste(part.image.crop((round(left), 26, round(right), 45)), (round(left), 26))
-    sheet.button(box.right + 20, 40, beside, width=70)
+    sheet.button(box.right + gap, 40, beside, width=46)
     return sheet.pixels
 
 
@@ -195,6 +195,7 @@ def left_over(old, new, in_tree=()):
 def test_pixels_are_excused_only_for_the_clock_and_what_it_pushed():
     old = status_bar("Saved 9:58 AM, 12 rows")
     assert not left_over(old, status_bar("Saved 10:41 PM, 12 rows"))
+    assert not left_over(*(status_bar(f"Saved {time}", gap=3) for time in ("9:58 AM", "10:41 PM")))
     assert left_over(old, status_bar("Saved 10:41 PM, 13 rows"))
     assert left_over(old, status_bar("Saved 11:41 PM, 12 rows"))
     assert left_over(old, status_bar("Saved 10:41 PM, 12 rows", beside="Failed"))

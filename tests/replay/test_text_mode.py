@@ -18,6 +18,7 @@ from uicaliper.replay.secrets import RgbState
 from uicaliper.replay.target_restyled import RestyledTarget
 from uicaliper.replay.text_layout import key_of
 from uicaliper.replay.text_mode import compare_texts
+from uicaliper.replay.text_reading import read_again
 
 TEXT = Rules(Criteria("text"))
 SIZE = Rect(0, 0, 330, 220)
@@ -182,6 +183,14 @@ def test_a_menu_may_cut_the_text_beneath_otherwise(last, verdict):
     menu = Rect(38, 100, 162, 66)
     old = with_menu(False, Rect(30, 76, 118, 48), "Rename", "Print 2 copies")
     assert judged(old, with_menu(True, menu, "Rename", last), pop_ups=[menu]).verdict == verdict
+
+
+@pytest.mark.slow
+def test_a_caret_that_touches_a_digit_is_not_read():
+    sheet = Sheet(paper="white")
+    box = sheet.write(10, 30, "12")
+    sheet.pen.rectangle((box.right - 2, 17, box.right - 1, 33), "black")
+    assert "12" in read_again(sheet.pixels, Rect(10, 17, box.w, 17))
 
 
 @pytest.mark.slow

@@ -7,7 +7,7 @@ import numpy as np
 
 from uicaliper.model import boxes
 from uicaliper.model.geometry import Rect
-from uicaliper.model.pixels import Pixels
+from uicaliper.model.pixels import Mask, Pixels
 from uicaliper.model.text_lines import TextLine, Word
 from uicaliper.replay.text_clocks import Clocks, SameTime
 from uicaliper.replay.text_reading import lines_across
@@ -150,16 +150,16 @@ def _words_at(line: TextLine, place: tuple[int, int]) -> Iterator[Word]:
 def _pushed(old: Pixels, new: Pixels, line: Rect, growth: int) -> Iterator[Rect]:
     """What stands in the line's row and is the same, but has moved aside by as much as the line grew."""
     top = max(line.y - line.h, 0)
-    rows = np.s_[top : line.bottom + line.h]
-    rest = new[rows].copy()
-    rest[line.moved(0, -top).slices] = old[line.slices]
-    for area in (area.moved(0, top) for area in changed_areas(old[rows], rest, tolerance=0)):
-        if area.y >= line.bottom or area.bottom <= line.y:
-            continue
+    differs = np.zeros(old.shape[:2], np.bool_)
+    differs[top : line.bottom + line.h] = (
+        old[top : line.bottom + line.h] != new[top : line.bottom + line.h]
+    ).any(axis=2)
+    differs[line.slices] = False
+    for area in _groups(differs, line):
         away = growth if area.x + area.right > line.x + line.right else -growth
         # A centred line pushes half as far, to each side.
         shifts = {push + slack for push in (away, away // 2) for slack in range(-_SLACK_PX, _SLACK_PX + 1)}
-        if any(_is_moved(old, new, area, shift, line) for shift in shifts - {0}):
+        if any(_is_moved(old, new, differs, area, shift, line) for shift in shifts - {0}):
             yield area
             continue
         for was in lines_across(old, area):
@@ -169,13 +169,26 @@ def _pushed(old: Pixels, new: Pixels, line: Rect, growth: int) -> Iterator[Rect]
                     yield boxes.grown(was.box.union(now.box), _FRINGE_PX)
 
 
-def _is_moved(old: Pixels, new: Pixels, area: Rect, shift: int, line: Rect) -> bool:
+def _groups(differs: Mask, line: Rect) -> Iterator[Rect]:
+    """Around each group of pixels that differ in the line's row, which takes in the border of a control."""
+    import cv2
+
+    joined = cv2.dilate(differs.view(np.uint8), np.ones((3, line.h), np.uint8))
+    for stat in cv2.connectedComponentsWithStats(joined)[2][1:, :4].tolist():
+        area = Rect(*stat)
+        if max(area.y - line.bottom, line.y - area.bottom) <= line.h // 2:
+            yield area
+
+
+def _is_moved(old: Pixels, new: Pixels, differs: Mask, area: Rect, shift: int, line: Rect) -> bool:
     """Whether each pixel that differs came from, and went to, so far aside. Those of the `line` say nothing."""
-    ys, xs = np.nonzero((old[area.slices] != new[area.slices]).any(axis=2))
+    ys, xs = np.nonzero(differs[area.slices])
     ys, xs = ys + area.y, xs + area.x
     for here, there, aside in ((new, old, xs - shift), (old, new, xs + shift)):
         is_same = (here[ys, xs] == there[ys, aside.clip(0, old.shape[1] - 1)]).all(axis=1)
-        if not (is_same | ((aside >= line.x) & (aside < line.right))).all():
+        in_line = (aside >= line.x) & (aside < line.right) & (ys >= line.y) & (ys < line.bottom)
+        is_hidden = in_line | (aside < 0) | (aside >= old.shape[1])
+        if not (is_same | is_hidden).all():
             return False
     return True
 

@@ -17,6 +17,7 @@ _LONGEST_LINE = 30  # heights of a line, to each side of an area: about forty le
 _FRINGE_PX = 2  # smoothing reaches this far past the ink
 _BROKEN_PX = 6  # two labels stand further apart than the parts of one line
 _UPRIGHT = 1.4  # height over width, which no two signs side by side reach
+_CARET_PX, _CARET_LEVELS = 2, 64  # the widest caret, and the faintest that spoils a reading
 _ZOOMS = (2, 3)  # at which a text is read again
 _MARGIN = 0.3  # of a line's height, around where it is expected
 
@@ -83,14 +84,14 @@ def _read(shape: tuple[int, ...], pixels: bytes, region: Rect | None = None) -> 
 
 
 def read_again(pixels: Pixels, box: Rect) -> list[str]:
-    """Alone and enlarged, which mends most slips, and finds a lone digit that was overlooked."""
+    """Alone, enlarged and with no caret, which mends most slips, and finds a lone digit that was overlooked."""
     import cv2
 
     from uicaliper.ocr.read import read_line
 
     texts = []
     for margin, zoom in zip((1, round(_MARGIN * box.h)), _ZOOMS, strict=True):
-        crop = np.ascontiguousarray(pixels[boxes.grown(box, margin).slices])
+        crop = _without_caret(pixels, boxes.grown(box, margin))
         if crop.size:
             large = np.asarray(
                 cv2.resize(crop, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC), np.uint8
@@ -98,3 +99,18 @@ def read_again(pixels: Pixels, box: Rect) -> list[str]:
             line = read_line(large, Rect(1, 1, large.shape[1] - 2, large.shape[0] - 2))
             texts += [line.text] if line else []
     return texts
+
+
+def _without_caret(pixels: Pixels, box: Rect) -> Pixels:
+    """The pixels of the box, without a thin bar that is longer than any stroke. One that touches a 2 makes it a 4."""
+    crop = pixels[box.slices].copy()
+    if not crop.size:
+        return crop
+    paper = np.median(crop, axis=(0, 1))
+    inked = np.abs(crop - paper).max(axis=2) > _CARET_LEVELS
+    lengths = inked.sum(axis=0)
+    bar = lengths == lengths.max()
+    rest = np.flatnonzero(inked[:, ~bar].any(axis=1))
+    if bar.sum() <= _CARET_PX and rest.size and lengths.max() > rest[-1] - rest[0] + _FRINGE_PX:
+        crop[:, bar] = paper
+    return crop
