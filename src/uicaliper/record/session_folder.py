@@ -58,6 +58,7 @@ def record_session(
     window = target if isinstance(target, Window) else target.window
     capture = replace(capture, folder=str(files.screenshots))
     live: Recording | None = None
+    at_rest = threading.Event()
 
     def masked_until(at: float) -> Sequence[PossibleTexts]:
         return masked_texts(live, at) if live else ()
@@ -71,6 +72,7 @@ def record_session(
             (trees := _HeldLines(tree_lines)).write,
             (reads := _HeldLines(read_lines)).write,
             masked_until,
+            at_rest if capture.level else None,
             mask_text=mask_text,
         ),
     ):
@@ -82,6 +84,8 @@ def record_session(
                 trees.release()
                 reads.release()
             if isinstance(event, ScreenshotEvent):
+                if event.timing != "before":
+                    at_rest.set()
                 event = replace(event, file=_portable(event.file), reuse_from=_portable(event.reuse_from))
             lines.write(event)
             on_event(event)
@@ -131,6 +135,7 @@ def _watching_tree(
     write_tree: Callable[[object], None],
     write_read: Callable[[ReadTimes], None],
     masked_until: Callable[[float], Sequence[PossibleTexts]],
+    at_rest: threading.Event | None,
     *,
     mask_text: bool,
 ) -> Iterator[None]:
@@ -145,7 +150,9 @@ def _watching_tree(
     def watch() -> None:
         try:
             # With `mask_text` no cells are read, since what is typed into a table becomes their text.
-            for timed in watch_tree(window, stop, interval_s=_TREE_POLL_S, cells=not mask_text):
+            for timed in watch_tree(
+                window, stop, interval_s=_TREE_POLL_S, cells=not mask_text, at_rest=at_rest
+            ):
                 read.put(timed)
         except UicaliperError as error:
             log.warning("Steps will be named by the text on the screen, or by position. %s", error)

@@ -168,7 +168,15 @@ class TargetFinder:
         if (hurried or not self._fresh_focus(span, known)) and not self._clicked_field:
             if typing.masked and (field := _password_after(self._tabbed_from)):
                 return FoundTarget(field, "it is the password field that Tab leads to")
-            if not typing.masked and (field := _receiver(typing.text or "", span)):
+            # A spreadsheet's formula bar repeats what is typed into its grid, which keeps the focus.
+            was, later = _focused(span.before), span.last or span.upcoming
+            has_stayed = (
+                later
+                and was
+                and was[-1].control_type in CANVASES
+                and _same_control(was, _focused(later), later.root)
+            )
+            if not (typing.masked or has_stayed) and (field := _receiver(typing.text or "", span)):
                 return FoundTarget(field, "it is the only field that gained the text")
             first = next((tree for tree in span.early if self._was_read_since_move(tree.at)), None)
             if during := _focused(first):

@@ -32,6 +32,7 @@ VISIBLE_ROWS = Budget(max_rows=SCREENFUL_ROWS)
 _BURST_S = 0.02
 # The app answers on its own UI thread. Pausing this many times as long as a read took leaves that mostly free.
 _PAUSE_PER_READ_TIME = 2
+_LONGEST_PAUSE_S = 2.0
 # How long a request to stop can go unnoticed.
 _STOP_CHECK_S = 0.1
 # An app can put its window up a moment before it publishes its tree.
@@ -105,21 +106,27 @@ def watch_tree(
     interval_s: float = 1.0,
     backend: str = "auto",
     cells: bool = False,
+    at_rest: threading.Event | None = None,
 ) -> Iterator[TreeRead]:
     """Each read of the tree. It has the tree, without secrets, at the start and whenever that has changed.
 
     Ends when the window closes or, after one last read, when `stop` is set. A frozen app is only a warning.
     Raises `NoTree` if the app has none. `interval_s` is the longest time between reads.
     With `cells`, tables have their rows where that is cheap. Iterate on one thread.
+
+    A caller who sets `at_rest` whenever the window has come to rest gets a read then. In return, a slow app is
+    read less often in between.
     """
     secrets = SecretFields()
     with closing(open_tree(window, backend)) as tree:
-        for read in _reads(tree, stop, interval_s=interval_s, cells=cells):
+        for read in _reads(tree, stop, interval_s=interval_s, cells=cells, at_rest=at_rest):
             safe = read.root and without_typed_text(secrets.hide(read.root), everywhere=False)
             yield read._replace(root=safe and with_masked_addresses(safe))
 
 
-def _reads(tree: Tree, stop: threading.Event, *, interval_s: float, cells: bool) -> Iterator[TreeRead]:
+def _reads(
+    tree: Tree, stop: threading.Event, *, interval_s: float, cells: bool, at_rest: threading.Event | None
+) -> Iterator[TreeRead]:
     """Read when the app announces a change, and every `interval_s` regardless. Secrets are still in the trees."""
     last: Node | None = None
     read = CellReader(tree).read if cells else tree.read
@@ -150,7 +157,10 @@ def _reads(tree: Tree, stop: threading.Event, *, interval_s: float, cells: bool)
                 last = root
         if stopping:
             return
-        await_change(tree, stop, interval_s if last and not has_warned else _RETRY_S, last_read_at=began)
+        if at_rest and last and not has_warned:
+            _await_rest(tree, stop, at_rest, interval_s, read_s=time.perf_counter() - began)
+        else:
+            await_change(tree, stop, interval_s if last and not has_warned else _RETRY_S, last_read_at=began)
 
 
 def _still_open(tree: Tree, stop: threading.Event) -> bool:
@@ -174,6 +184,25 @@ def await_change(tree: Tree, stop: threading.Event, timeout_s: float, *, last_re
             pause_until = min(ended_at + (ended_at - last_read_at) * _PAUSE_PER_READ_TIME, deadline)
             stop.wait(max(_BURST_S, pause_until - time.perf_counter()))
             return
+
+
+def _await_rest(
+    tree: Tree, stop: threading.Event, at_rest: threading.Event, interval_s: float, *, read_s: float
+) -> None:
+    """Return when it is time to read again.
+
+    An app draws little while it answers, so back-to-back reads would keep a menu from showing on a busy machine.
+    And a read that begins before the window is at rest is not known to show it.
+    """
+    ended_at, pause_s = time.perf_counter(), min(read_s * _PAUSE_PER_READ_TIME, _LONGEST_PAUSE_S)
+    due_at = ended_at + max(interval_s, pause_s)
+    has_changed = False
+    while not (stop.is_set() or at_rest.is_set()) and (left_s := due_at - time.perf_counter()) > 0:
+        if has_changed:
+            at_rest.wait(min(left_s, _STOP_CHECK_S))
+        elif has_changed := tree.wait(min(left_s, _BURST_S)):
+            due_at = min(due_at, max(ended_at + pause_s, time.perf_counter() + _BURST_S))
+    at_rest.clear()
 
 
 def tree_line(root: Node, ts: str) -> dict[str, object]:
