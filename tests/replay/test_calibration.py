@@ -6,6 +6,7 @@ import shutil
 import sys
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageFont
@@ -22,6 +23,7 @@ from uicaliper.model.findings import Criteria
 from uicaliper.model.scene import Scene
 from uicaliper.model.settings import Config, Rules
 from uicaliper.model.steps import StepTarget
+from uicaliper.model.text_lines import TextLine, Word
 from uicaliper.replay.calibration import keep_through_update, store, what_varied
 from uicaliper.replay.judge_step import StepJudge
 from uicaliper.replay.plan import PlannedStep
@@ -33,7 +35,7 @@ from uicaliper.replay.secrets import TypedSecrets
 from uicaliper.replay.step_loop import PlayedStep
 from uicaliper.replay.varying import Varying
 from uicaliper.replay.varying_file import Calibration
-from uicaliper.replay.varying_search import varied_words
+from uicaliper.replay.varying_search import varied_texts, varied_words
 
 SAMPLES = ROOT / "tests" / "samples"
 WINDOW, LABEL = Rect(0, 0, 360, 160), Rect(10, 20, 300, 24)
@@ -144,6 +146,18 @@ def test_a_number_may_change_and_grow_but_not_its_label_or_the_total_beside_it(s
         assert not passes(planned, shown(text, tree=tree)), text
     assert not passes(planned, shown("Order 777777 total 1,500", tree=tree, ink="red"))
     assert what_varied(played(planned, shown("Order 5 total 1,500", tree=tree)), ()).told == ()
+
+
+def test_a_total_that_was_read_as_part_of_the_number_stays_outside_its_region():
+    old, new = (shown(text).frame.rgb for text in ("48213  1,500", "90411  1,500"))
+
+    def run_together(pixels, _):
+        box = Rect(*cv2.boundingRect(255 - pixels[:60, :, 0]))
+        return [TextLine((Word("482131,500" if pixels is old else "904111,500", box, 1),), box)]
+
+    [text], _ = varied_texts(old, new, [LABEL], run_together)
+
+    assert text.region.right < LABEL.x + 4 + FONT.getlength("48213  ")
 
 
 @pytest.mark.slow

@@ -25,6 +25,7 @@ _LONG_ROOM = 0.4  # of a long word's width, since its letters may all be wider o
 _DESCENT = 0.4  # heights of the ink: how far other letters may reach above and below digits
 _FRINGE_PX = 3  # a wide digit reaches this far past a 1
 _SPACE = 0.4  # heights of the ink: a narrower gap lies within a word
+_LEAST_SPACE_PX = 4  # a narrower gap is that beside a 1 or a full stop
 _ONE_LINE_PX = 48  # a taller thing is a picture, and is not taken for a word that could not be read
 _CONTEXT = 5  # heights of a region: this much beside it tells where it went
 _SAME_REGION = 0.5  # two regions that overlap this much are around one word
@@ -128,11 +129,36 @@ def varied_texts(
             )
             if any(map(word.intersection, areas)):
                 taken.update(these, those)
+                word, other = _without_same_ends(old, word, new, other)
                 texts = [" ".join(piece.text for piece in side) for side in (these, those)]
                 region = with_room(old, word, max(other.w - word.w, 0))
                 varied.append(VariedText(region, texts[0], texts[1], with_room(new, other)))
         others += [piece.box for piece in a + b if piece not in taken and piece.text[0].isalnum()]
     return varied, others
+
+
+def _without_same_ends(old: Pixels, was: Rect, new: Pixels, now: Rect) -> tuple[Rect, Rect]:
+    """The reader may miss a space, and take a total for the end of the number before it. The pixels tell."""
+    a, b = _between_spaces(old, was), _between_spaces(new, now)
+    for end in (0, -1):
+        while len(a) > 1 < len(b) and _look_alike(old[a[end].slices], new[b[end].slices]):
+            del a[end], b[end]
+    return boxes.joint(a), boxes.joint(b)
+
+
+def _between_spaces(pixels: Pixels, box: Rect) -> list[Rect]:
+    inked = np.flatnonzero(_ink_around(pixels, box)[box.slices].any(axis=0))
+    gaps = np.flatnonzero(np.diff(inked) > max(_SPACE * box.h, _LEAST_SPACE_PX))
+    starts, ends = [0, *inked[gaps + 1].tolist()], [*(inked[gaps] + 1).tolist(), box.w]
+    return [Rect(box.x + start, box.y, end - start, box.h) for start, end in zip(starts, ends, strict=True)]
+
+
+def _look_alike(one: Pixels, other: Pixels) -> bool:
+    """Whether one is the other, give or take a column at each end."""
+    narrow, wide = sorted((one, other), key=lambda pixels: pixels.shape[1])
+    core, spare = narrow[:, 1:-1], wide.shape[1] - narrow.shape[1]
+    fits = (np.array_equal(core, wide[:, at : at + core.shape[1]]) for at in range(spare + 3))
+    return core.size > 0 and spare <= _FRINGE_PX and any(fits)
 
 
 def _rows(lines: set[TextLine]) -> list[list[TextLine]]:
@@ -168,15 +194,20 @@ def _as_compared(
 def _ink_around(pixels: Pixels, box: Rect) -> NDArray[np.bool_]:
     """For the whole picture. Each row has its own background, as it is near the box, for the sake of gradients."""
     near = boxes.grown(box, box.h)
-    top, band = near.y, pixels[near.y : near.bottom]
-    paper = np.median(pixels[boxes.grown(box, _FRINGE_PX).slices].reshape(-1, 3), axis=0)
-    by_row = np.median(band[:, near.x : near.right], axis=1, keepdims=True)
-    is_shade = (
-        np.abs(by_row - paper).max(axis=2, keepdims=True) <= 2 * _INK_LEVELS
-    )  # and not a rule or a stroke
+    # In a gradient the commonest colour of all is the text's, so the rows are asked one by one.
+    paper = np.median([_commonest(row) for row in pixels[boxes.grown(box, _FRINGE_PX).slices]], axis=0)
     ink = np.ones(pixels.shape[:2], np.bool_)
-    ink[top : top + len(band)] = np.abs(band - np.where(is_shade, by_row, paper)).max(axis=2) > _INK_LEVELS
+    for y, row in enumerate(pixels[near.y : near.bottom], near.y):
+        own = _commonest(row[near.x : near.right])
+        is_shade = np.abs(own - paper).max() <= 2 * _INK_LEVELS  # and not a rule or a stroke
+        ink[y] = np.abs(row - (own if is_shade else paper)).max(axis=1) > _INK_LEVELS
     return ink
+
+
+def _commonest(pixels: Pixels) -> NDArray[np.int16]:
+    """Not the median colour, which bold text turns grey."""
+    colours, counts = np.unique(pixels.reshape(-1, 3), axis=0, return_counts=True)
+    return np.asarray(colours[counts.argmax()], np.int16)
 
 
 def _run_of(flags: NDArray[np.bool_]) -> int:
