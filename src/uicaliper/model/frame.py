@@ -28,6 +28,8 @@ class Frame(msgspec.Struct, frozen=True, kw_only=True, eq=False):
     """When the grab had finished, in `time.perf_counter()` seconds."""
     occluded: bool = False
     """Whether another window may show in it."""
+    pop_ups: tuple[Rect, ...] = ()
+    """Where its menus and dialogs are drawn in it, on the screen, from back to front."""
     tooltips: tuple[Rect, ...] = ()
     """Where the app's tooltips are drawn in it, on the screen. Only those that the system knows as such."""
 

@@ -150,6 +150,7 @@ class PictureJudge:
             secrets=texts,
             hidden=masked,
             moving=shot.unrest.moving,
+            pop_ups=state.frame.pop_ups,
             values=planned.has_values,
         )
         scenes = shot.scene, Scene(rect=state.frame.rect, tree=state.tree)

@@ -31,6 +31,7 @@ from uicaliper.verify.controls import quoted
 # the wait for a tooltip. Where the user paused for longer the app may be slow, and gets a few times that pause.
 LEAST_PATIENCE_S, _PATIENCE_PER_PAUSE = 2.0, 3
 _FAILED_PATIENCE_S = 1.0  # a whole blink
+_SLOWER_APP = 2  # times as long as in the recording
 _FILM_S = 1.5  # for three frames of the slowest animation
 _FADE_S = 0.3  # for a highlight to begin to fade, once the pointer has moved
 _BLINK_S = 0.8  # enough to see a caret both on and off
@@ -149,7 +150,9 @@ class ResultWait:
         )
         if not result.passed:
             return None
-        self._watch_as_long_as((line.answered_s or 0) + _END_EARLY_S + _FADE_S)
+        # A tree would show that an answer is still missing. Without one, a slower app must be given the time.
+        slowness = 1 if self.state.tree else _SLOWER_APP
+        self._watch_as_long_as(slowness * (line.answered_s or 0) + _END_EARLY_S + _FADE_S)
         state, result = self._best_state(functools.partial(self._judge.judge, shots=look.shots), _FADE_S)
         if not result.passed:
             return None

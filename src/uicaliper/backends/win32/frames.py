@@ -180,7 +180,15 @@ class Win32Frames:
         if not is_shown(self._window.handle) or self._related.closed:
             raise self._no_frame()
         tooltips = tuple(layer.frame for layer in layers if layer.is_tooltip)
-        return Frame(pixels=as_pixels(canvas), rect=bounds, at=at, occluded=occluded, tooltips=tooltips)
+        pop_ups = tuple(layer.frame for layer in layers[1:] if layer.frame not in tooltips)
+        return Frame(
+            pixels=as_pixels(canvas),
+            rect=bounds,
+            at=at,
+            occluded=occluded,
+            pop_ups=pop_ups,
+            tooltips=tooltips,
+        )
 
     def _copy_screen(self, layer: Layer, parts: list[Rect], into: Packed) -> None:
         if not parts:

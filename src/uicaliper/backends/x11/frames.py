@@ -244,7 +244,15 @@ class X11Frames:
             for layer, pixmap in zip(layout, pixmaps, strict=True)
         )
         tooltips = tuple(layer.frame for layer in layout if layer.id in self._tooltips)
-        return Frame(pixels=pixels, rect=bounds, at=self._grabbed_at, occluded=occluded, tooltips=tooltips)
+        pop_ups = tuple(layer.frame for layer in layout[1:] if layer.frame not in tooltips)
+        return Frame(
+            pixels=pixels,
+            rect=bounds,
+            at=self._grabbed_at,
+            occluded=occluded,
+            pop_ups=pop_ups,
+            tooltips=tooltips,
+        )
 
 
 def _same_sizes(one: list[Layer], other: list[Layer]) -> bool:
