@@ -226,6 +226,24 @@ def test_an_unnamed_control_is_found_by_its_place_in_the_tree():
 
 
 @pytest.mark.slow
+def test_a_caption_is_found_though_a_larger_font_clips_it():
+    def bar(size):
+        sheet = Sheet(SIZE.w, SIZE.h)
+        sheet.write(10, 30, "Lines of context", size=size)
+        box = sheet.write(12 * size, 30, "Ignore space change", size=size)
+        sheet.pen.rectangle((310, 0, SIZE.w, SIZE.h), "#808080")
+        return sheet.pixels, box
+
+    (old, caption), (new, now) = bar(12), bar(15)
+    target = StepTarget(
+        source="coordinate_only", text="Ignore space change", text_kind="caption", text_rect=caption
+    )
+    x, y = RestyledTarget(target, (old, SIZE), None).point(live(new), (caption.right - 4, 26))
+    assert now.contains(x, y)
+    assert x < 310
+
+
+@pytest.mark.slow
 def test_a_blank_spot_is_found_by_the_texts_around_it():
     target = RestyledTarget(None, (invoice(), SIZE), None)
     x, y = target.point(live(invoice(dark=True)), (146, 106))  # after the count in the third row

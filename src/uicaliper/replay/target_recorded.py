@@ -70,6 +70,9 @@ class RecordedTarget:
         self.found_by, target = found.by, self._line.step.target
         if found.by == "text":
             return self._steady(found)
+        if found.by == "position" and self._has_another_look():  # where the same position means nothing
+            by_texts = RestyledTarget(None, self._shots()[0], None).point(self._state, self._recorded)
+            found = found._replace(point=by_texts or found.point)
         if not (found.control and target):
             self._check.check_unnamed(self._state, found.point, by_picture=found.by == "picture")
         elif not self._line.is_third_click:  # a third click that came late would count as a new single one
@@ -89,16 +92,14 @@ class RecordedTarget:
         self._engine.send(lambda injector: injector.check_point(*end))
         return end
 
+    def _has_another_look(self) -> bool:
+        shots = self._shots() if self._line.any_look else ()
+        return bool(shots) and looks_otherwise(shots[0][0], self._state.frame.rgb)
+
     def _in_another_look(self) -> Point | None:
         """For what the tree does not name, if the window may have another font or theme, and seems to."""
-        line, state, target = self._line, self._state, self._line.step.target
-        if (
-            not (line.any_look and self._shots())
-            or (has_identity(target) and state.tree)
-            or self._by_label(state)
-        ):
-            return None
-        if not looks_otherwise(self._shots()[0][0], state.frame.rgb):
+        state, target = self._state, self._line.step.target
+        if (has_identity(target) and state.tree) or not self._has_another_look() or self._by_label(state):
             return None
         self._state = state = self._retrace(lambda now: self._restyled(now, self._recorded), state)
         if not (point := self._restyled(state, self._recorded)):

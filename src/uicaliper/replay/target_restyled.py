@@ -11,10 +11,12 @@ from uicaliper.replay.results import Point, WindowState
 from uicaliper.replay.target_by_text import picture_of
 from uicaliper.replay.target_in_tree import centre, same_spot
 from uicaliper.replay.text_in_trees import twins
-from uicaliper.replay.text_layout import Guides, Pairing
+from uicaliper.replay.text_layout import Guides, Pairing, is_number, key_of
 from uicaliper.replay.text_reading import lines_in
+from uicaliper.replay.text_room import is_at_wall
 
 _MOST_CHANGED = 0.02  # of the pixels: a caret, a highlight or a wrong total changes fewer, and a font more
+_SHORTEST_CLIPPED = 6  # letters, which must show of a caption that is cut off
 _LEAST_GUIDES = 2  # one shared text may be chance
 
 
@@ -74,9 +76,21 @@ class RestyledTarget:
         if not (target and target.text and target.text_rect):
             return pairing.guides.point(point) if len(pairing.pairs) >= _LEAST_GUIDES else None
         own = centre(target.text_rect.moved(-where.x, -where.y))
+
+        def is_clipped(was: TextLine, now: TextLine) -> bool:
+            """Its last sign may be half a letter. A caption with a number could be that of another row."""
+            shown, whole = key_of(now.text)[:-1], key_of(was.text)
+            is_most = len(shown) >= max(_SHORTEST_CLIPPED, len(whole) / 2) and whole.startswith(shown)
+            return is_most and not is_number(whole) and is_at_wall(state.frame.rgb, now.box, right=True)
+
+        scale = pairing.guides.scale
         for was, now in pairing.pairs:
             if was.box.contains(*own):
-                return self._beside(was, now, pairing.guides.scale, state, point)
+                return self._beside(was, now, scale, state, point)
+        for was, now in pairing.take_nearest(is_clipped):
+            if was.box.contains(*own):
+                x, y = self._beside(was, now, scale, state, point)
+                return min(x, now.box.right - 1), y
         return None
 
     def _beside(self, was: TextLine, now: TextLine, scale: float, state: WindowState, point: Point) -> Point:
