@@ -1,4 +1,4 @@
-"""Spinners and a pulsing bar that never stop, among most of GTK 4's controls. Changed: the text in popovers."""
+"""Spinners and a pulsing bar that never stop, among most of GTK 4's controls. Changed: the text of a menu."""
 
 from pathlib import Path
 

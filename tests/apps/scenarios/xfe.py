@@ -3,13 +3,13 @@
 import os
 from pathlib import Path
 
-from tests.apps.scenario import Await, Click, Drag, Scenario, Scroll, Type, put
+from tests.apps.scenario import Await, Click, Drag, Press, Scenario, Scroll, Type, put
 
 
 def prepare(home: Path, changed: bool) -> list[str | Path]:
     shop = home / "shop"
     for number in range(1, 51):
-        put(shop / "invoices" / f"invoice-{number:02}.txt", "x" * (10 * number + (changed and number == 25)))
+        put(shop / "invoices" / f"invoice-{number:02}.txt", "x" * (10 * number + (changed and number == 20)))
     put(shop / "letters/welcome.txt", "Welcome")
     for path in (shop, *shop.rglob("*")):
         os.utime(path, (1_700_000_000, 1_700_000_000))
@@ -25,8 +25,8 @@ SCENARIO = Scenario(
     prepare=prepare,
     actions=[
         Click(70, 217, "invoices", count=2),
-        Scroll(300, 400, 3),
-        Scroll(300, 400, -3),
+        Scroll(300, 400, 1),
+        Press("Home"),
         Click(22, 33, "File"),
         Click(70, 78, "New folder"),
         Await("New Folder"),
