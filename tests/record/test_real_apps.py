@@ -71,8 +71,12 @@ def test_another_main_window_of_the_same_process_is_not_the_target(desk, spawn, 
         desk.activate(window.handle)
         desk.press(*keys)
 
+    desk.press("Ctrl+Shift+N")
+    wait_until(lambda: "another main window" in recorder.stderr, "the warning")
+
     assert first.pid == second.pid
-    assert [line["key"] for line in having(recorder.stop(), action="down")] == ["End"]
+    keys = [line["key"] for line in having(recorder.stop(), action="down") if not line.get("modifier")]
+    assert keys == ["End", "N"]
 
 
 def test_a_launched_app_is_recorded_and_left_running(desk, start):

@@ -1,6 +1,7 @@
 """Note the other windows that a recorded app opens, so that a replay can tell them from an error box."""
 
 import contextlib
+import logging
 import threading
 import time
 
@@ -15,6 +16,14 @@ from uicaliper.model.settings import STEP_TIMEOUT_S
 
 _LIST_INTERVAL_S = 0.25  # after input
 _AFTER_CLOSE_INTERVAL_S = 0.1  # shorter, because the end of the recording waits for it
+
+# It names no title, since that may repeat a secret.
+_NOT_RECORDED = (
+    "The app has opened another main window. Input to it is not recorded, unless it is a dialog of this one. "
+    "To record there, start a recording of that window."
+)
+
+log = logging.getLogger(__name__)
 
 
 class WindowLog:
@@ -83,5 +92,11 @@ class WindowLog:
             self._seen[place] = replace(self._seen[place], closed_ts=ts)
         for key in shown:
             if key not in self._open:
+                if not (key[2] or self._done.is_set() or any(map(_is_new_main_window, self._seen))):
+                    log.warning(_NOT_RECORDED)
                 self._open[key] = len(self._seen)
                 self._seen.append(OtherWindow(ts=ts, title=key[1], is_dialog=key[2]))
+
+
+def _is_new_main_window(window: OtherWindow) -> bool:
+    return not (window.is_dialog or window.was_open)
