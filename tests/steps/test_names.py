@@ -12,6 +12,7 @@ from uicaliper import Rect
 from uicaliper.desktop.tree.controls import paths
 from uicaliper.desktop.tree.labels import label_of
 from uicaliper.files.recording import RecordingFolder
+from uicaliper.steps.captions import Picture
 from uicaliper.steps.masked_text import repeats
 from uicaliper.steps.stored import read_steps
 
@@ -156,3 +157,19 @@ def test_hidden_typing_that_the_app_shows_later_names_no_step(tmp_path, masked, 
     steps = read_steps(RecordingFolder(tmp_path), masked=masked).recording.steps
 
     assert [step.description for step in steps[2:]] == ["Click at (40, 120)", 'Click "Find"', later_name]
+
+
+@pytest.mark.parametrize(("first", "again", "name"), [("日Root", "Root", "Root"), ("Back up", "up", None)])
+def test_an_unsure_text_is_read_again_without_its_icon_but_never_without_a_word(first, again, name):
+    drawing = Drawing().box(10, 14, 12, 12, "black", "black").text("Root", 25, 20)
+    unsure, sure = (
+        Drawing().reads(text, Rect(*box), confidence).lines
+        for text, box, confidence in ((first, (10, 14, 44, 12), 0.5), (again, (22, 21, 28, 12), 0.99))
+    )
+    picture = Picture(
+        drawing.pixels, lambda pixels, _: unsure if len(pixels) == 300 else sure, lambda *_: False
+    )
+
+    caption = picture.caption_at((40, 20))
+
+    assert (caption and caption.text) == name

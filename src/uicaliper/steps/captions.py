@@ -16,7 +16,7 @@ from uicaliper.model import boxes
 from uicaliper.model.geometry import Rect
 from uicaliper.model.pixels import Pixels
 from uicaliper.model.steps import TextKind
-from uicaliper.model.text_lines import TextLine
+from uicaliper.model.text_lines import TextLine, folded
 from uicaliper.steps.surfaces import (
     CARET_PX,
     EDGE_LEVELS,
@@ -46,6 +46,8 @@ _LARGEST_TICK, _WIDEST_TICK_GAP = 1.9, 1.6
 _TALLEST_BUTTON, _TALLEST_ROW, _WIDEST_CONTROL = 6, 3.2, 32
 _FARTHEST_LABEL, _HIGHEST_LABEL = 16, 1.5
 _LARGEST_ARROW = 3
+_NARROWEST_ICON, _WIDEST_ICONS = 0.8, 3  # a tree has two before a row: its arrow and its picture
+_ICON_SIGNS, _MOST_CUTS = 2, 3  # what they read as at most, and how many gaps are tried as their end
 _MOST = 0.6  # of an area's pixels
 _BAR_SHARE = (
     0.8  # of the window's width: a strip this long is a menu bar or a status bar, and no entry of a list
@@ -107,10 +109,10 @@ class Picture:
         line = under or (face and self._caption_on(face, point, near, after))
         if line and is_shortcut(line):
             line = (face and self._before(face, (line.box.x - 1, y))) or line
-        if line and not line.is_sure and line.text.endswith(_DOTS):
-            line = self._without_dots(line)
-        if face and not (line and is_name(line)):
+        if line is None and face:
             line = self._read_alone(face, point)
+        if line and not line.is_sure:
+            line = self._without_dots(line) if line.text.endswith(_DOTS) else self._without_icon(line)
         if line and is_name(line):
             return Caption(line, "caption")
         choice = face and self._choice_beside(face)
@@ -196,6 +198,25 @@ class Picture:
         )
         is_same = [other.text for other in again] == [line.text.rstrip(".… ")]
         return TextLine(again[0].words, box) if is_same else line
+
+    def _without_icon(self, line: TextLine) -> TextLine:
+        """An icon that stands close before a text is read as its first sign or two, and makes the whole unsure."""
+        box = line.box
+        inked = self.surfaces.differs(box, self.surfaces.colour(box.inset(-2)), INK_LEVELS).sum(axis=0) > 0
+        gaps = np.flatnonzero(~inked[:-1] & inked[1:]).tolist()
+        for gap in [gap for gap in gaps if _NARROWEST_ICON * box.h <= gap <= _WIDEST_ICONS * box.h][
+            :_MOST_CUTS
+        ]:
+            again = self._read_cut_out(Rect(box.x + gap, box.y - 1, box.w - gap + 1, box.h + 2))
+            whole, rest = folded(line.text), folded(again[0].text) if len(again) == 1 else ""
+            if (
+                rest
+                and is_name(again[0])
+                and whole.endswith(rest)
+                and 0 < len(whole) - len(rest) <= _ICON_SIGNS
+            ):
+                return again[0]
+        return line
 
     def _read_cut_out(self, part: Rect) -> list[TextLine]:
         box = part.intersection(self.whole) or self.whole

@@ -35,6 +35,7 @@ from uicaliper.steps.wording import reworded
 
 _NOISE_LEVELS = 32  # what JPEG disturbs. Typing changes more.
 _SAME_START_PX = 6  # a text that begins this near to where typing did is the same one, or has grown from it
+_LARGEST_DRAWN_CONTROL_PX = 200, 64  # a panel this small is a control that the app draws itself
 _EDITING_KEYS = ("Backspace", "Delete", "Left", "Right", "Home", "End", "A")
 
 
@@ -142,7 +143,9 @@ class _Namer:
             caption = Caption(caption.line, "shown") if is_hint else None
         if caption or (step.target and step.target.name):
             return caption
-        is_control = control and control.rect and control.control_type not in CONTAINERS
+        is_control = (
+            control and control.rect and (control.control_type not in CONTAINERS or _is_small(control.rect))
+        )
         box = before.in_picture(control.rect) if is_control and control and control.rect else None
         line = picture.text_before(point, box)
         return Caption(line, "beside") if line else None
@@ -223,6 +226,10 @@ def _path_of(target: StepTarget, root: Node | None) -> NodePath:
 def _point_of(step: Step) -> Point:
     given = step.input or StepInput()
     return (given.start_sx or 0, given.start_sy or 0) if given.sx is None else (given.sx, given.sy or 0)
+
+
+def _is_small(pane: Rect) -> bool:
+    return pane.w <= _LARGEST_DRAWN_CONTROL_PX[0] and pane.h <= _LARGEST_DRAWN_CONTROL_PX[1]
 
 
 def _chosen_in(drop_down: Node) -> str:

@@ -93,5 +93,6 @@ class Sightings:
 
 
 def before_shot(episode: Episode) -> Shot | None:
+    """None also if another window may show in it."""
     shot = episode.before
-    return Shot(shot.file, shot.frame.rect) if shot and shot.frame.rect else None
+    return Shot(shot.file, shot.frame.rect) if shot and shot.frame.rect and not shot.frame.occluded else None

@@ -233,7 +233,8 @@ def _text_phrase(control: StepTarget, text: str, noun: str) -> str:
         return f"the arrow beside {text}"
     is_unlisted = control.control_type in (None, "Text", *CONTAINERS)
     if control.text_kind == "beside":
-        return f"the {'field' if is_unlisted else noun} to the right of {text}"
+        thing = "field" if control.control_type is None else "control" if is_unlisted else noun
+        return f"the {thing} to the right of {text}"
     if control.text_kind == "shown":
         return f"the {noun} that shows {text}"
     is_own_label = control.text_kind == "tree" and control.control_type not in (*CANVASES, "Text")
