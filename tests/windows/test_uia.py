@@ -80,6 +80,16 @@ def test_text_comes_from_the_name_then_the_value_then_the_text_pattern(serve, ap
     assert set(app.timeouts_ms) == {"connection", "transaction"}
 
 
+def test_only_a_button_without_a_name_has_its_tooltip(serve):
+    window = serve(
+        Control("Button", help="Print"),
+        Control("Button", name="Save", help="Saves"),
+        Control("Edit", help="hunter2"),
+    )
+
+    assert [node.description for node in read_tree(window).children] == ["Print", "", ""]
+
+
 def test_a_node_has_its_properties_for_two_calls(serve, app):
     buttons = [
         Control("Button", id=f"b{n}", name="Go", class_name="Btn", box=(-1900, n, 80, 24)) for n in range(50)
