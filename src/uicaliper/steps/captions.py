@@ -109,8 +109,8 @@ class Picture:
         line = under or (face and self._caption_on(face, point, near, after))
         if line and is_shortcut(line):
             line = (face and self._before(face, (line.box.x - 1, y))) or line
-        if line is None and face:
-            line = self._read_alone(face, point)
+        if face and not (line and is_name(line)):
+            line = self._read_alone(face, point) or line
         if line and not line.is_sure:
             line = self._without_dots(line) if line.text.endswith(_DOTS) else self._without_icon(line)
         if line and is_name(line):
