@@ -12,10 +12,10 @@ from uicaliper.model.findings import Criteria
 from uicaliper.model.geometry import Rect
 from uicaliper.model.node import GridSummary
 from uicaliper.model.settings import Rules
-from uicaliper.model.steps import StepTarget
+from uicaliper.model.steps import Step, StepTarget
 from uicaliper.replay.results import WindowState
 from uicaliper.replay.secrets import RgbState
-from uicaliper.replay.target_restyled import RestyledTarget
+from uicaliper.replay.target_restyled import RestyledTarget, hover_point
 from uicaliper.replay.text_layout import key_of
 from uicaliper.replay.text_mode import compare_texts
 from uicaliper.replay.text_reading import read_again
@@ -183,6 +183,17 @@ def test_a_menu_may_cut_the_text_beneath_otherwise(last, verdict):
     menu = Rect(38, 100, 162, 66)
     old = with_menu(False, Rect(30, 76, 118, 48), "Rename", "Print 2 copies")
     assert judged(old, with_menu(True, menu, "Rename", last), pop_ups=[menu]).verdict == verdict
+    assert judged(invoice(), with_menu(True, menu, "Rename", last), pop_ups=[menu]).verdict == "fail"
+    assert not judged(old, invoice(dark=True), before=invoice).passed
+
+
+@pytest.mark.slow
+def test_a_step_whose_result_is_out_of_sight_is_inconclusive():
+    assert (
+        judged(invoice(), invoice(dark=True), before=lambda: invoice(parts=PARTS[:4])).verdict
+        == "inconclusive"
+    )
+    assert judged(invoice(), invoice(dark=True), before=lambda: invoice(total="0.00")).passed
 
 
 @pytest.mark.slow
@@ -223,6 +234,22 @@ def test_an_unnamed_control_is_found_by_its_place_in_the_tree():
         StepTarget(source="UIA", control_type="Edit", rect=Rect(5, 40, 80, 10)), (pixels, SIZE), form()
     )
     assert Rect(5, 120, 240, 30).contains(*target.point(live(pixels, form(k=3)), (20, 45)))
+
+
+def test_the_pointer_rests_on_the_recorded_menu_entry():
+    def menu(k):
+        return window(
+            *(node("MenuItem", name, (0, k * y, k * 50, k * 10)) for name, y in (("Cut", 0), ("More", 10)))
+        )
+
+    old, new = np.zeros((SIZE.h, SIZE.w, 3), np.uint8), np.full((SIZE.h, SIZE.w, 3), 99, np.uint8)
+    step = Step(seq=1, ts="", type="Click")
+    assert hover_point((9, 15), step, (old, SIZE), menu(1), live(new, menu(2))) == (50, 30)
+    assert hover_point((9, 15), step, (old, SIZE), menu(1), live(old, menu(1))) == (9, 15)
+
+
+def test_a_tree_that_lags_is_not_compared():
+    assert judged(form(), form(total="9"), tree_lags=True).passed
 
 
 @pytest.mark.slow

@@ -136,7 +136,7 @@ class PictureJudge:
     def _by_texts(self, shot: ShotWithScene, state: WindowState) -> PictureResult:
         planned, typed_secrets = self._planned, self._secrets.as_of(state)
         texts, pixels = [secret.text for secret in typed_secrets], self.pixels_of(shot)
-        old_tree = None if planned.line.tree_lags else planned.line.tree_after
+        old_tree = planned.line.tree_after
         new_tree = planned.varying.as_recorded(state.tree, old_tree)
         rect = shot.scene.rect or Rect(0, 0, pixels.shape[1], pixels.shape[0])
         old, new = RgbState(pixels, rect, rect, old_tree), in_rgb(state)._replace(tree=new_tree)
@@ -152,6 +152,11 @@ class PictureJudge:
             moving=shot.unrest.moving,
             pop_ups=state.frame.pop_ups,
             values=planned.has_values,
+            tree_lags=planned.line.tree_lags,
+            # What scrolling brings into sight depends on the font.
+            before=planned.before[0].pixels
+            if planned.before and planned.line.step.type != "WheelScroll"
+            else None,
         )
         scenes = shot.scene, Scene(rect=state.frame.rect, tree=state.tree)
         omissions = [*ignored_by(self._rules, scenes), Omission("masked text", masked)]

@@ -28,7 +28,7 @@ from uicaliper.replay.target_in_tree import (
     why_unreachable,
 )
 from uicaliper.replay.target_point import has_keys, point_on, steady_point
-from uicaliper.replay.target_restyled import RestyledTarget, looks_otherwise
+from uicaliper.replay.target_restyled import RestyledTarget, hover_point, looks_otherwise
 
 _SUBMENU_S = 0.7  # for a submenu to open under a resting pointer
 _SHORT_WAIT_S = 1.0  # for what may never come: a spot that looks as recorded, or the focus
@@ -160,7 +160,12 @@ class RecordedTarget:
     def _retrace(self, search: Callable[[WindowState], object], state: WindowState) -> WindowState:
         """If it is not there at once, the pointer stops where the user's did, which opens submenus."""
         for offset in () if search(state) else self._line.pauses:
-            self._engine.try_hover(state.on_screen(offset))
+            point: Point | None = state.on_screen(offset)
+            if self._line.any_look and self._shots():
+                point = hover_point(offset, self._line.step, self._shots()[0], self._line.tree_before, state)
+            if point is None:
+                continue
+            self._engine.try_hover(point)
             state = self._engine.watch(search, patience_s=_SUBMENU_S if _may_have_menu(state) else 0)
             if search(state):
                 break

@@ -1,15 +1,16 @@
 """Find a recorded point in a window whose font or theme is another, where no picture or position fits."""
 
 from uicaliper.desktop.tree.canvases import canvases_in
+from uicaliper.desktop.tree.controls import hit_test
 from uicaliper.model import boxes
 from uicaliper.model.geometry import Rect
 from uicaliper.model.node import Node
 from uicaliper.model.pixels import Pixels
-from uicaliper.model.steps import StepTarget
+from uicaliper.model.steps import Step, StepTarget
 from uicaliper.model.text_lines import TextLine
 from uicaliper.replay.results import Point, WindowState
 from uicaliper.replay.target_by_text import picture_of
-from uicaliper.replay.target_in_tree import centre, same_spot
+from uicaliper.replay.target_in_tree import centre, find_recorded, same_spot
 from uicaliper.replay.text_in_trees import twins
 from uicaliper.replay.text_layout import Guides, Pairing, is_number, key_of
 from uicaliper.replay.text_reading import lines_in
@@ -22,6 +23,27 @@ _LEAST_GUIDES = 2  # one shared text may be chance
 
 def looks_otherwise(shot: Pixels, live: Pixels) -> bool:
     return live.shape != shot.shape or bool((live != shot).any(axis=2).mean() > _MOST_CHANGED)
+
+
+def hover_point(
+    offset: Point, step: Step, shot: tuple[Pixels, Rect], then: Node | None, state: WindowState
+) -> Point | None:
+    """Where the pointer must rest to be on what it was on in the shot, such as an entry that opens a submenu.
+
+    `offset` is from the window's corner. None if the window has another look, and nothing says where that is.
+    """
+    (pixels, where), given = shot, step.input
+    if not looks_otherwise(pixels, state.frame.rgb):
+        return state.on_screen(offset)
+    x, y = where.x + offset[0], where.y + offset[1]
+    if given and given.sx is not None and given.sy is not None:  # a menu may overhang the window's corner
+        x, y = given.sx - (given.rx or 0) + offset[0], given.sy - (given.ry or 0) + offset[1]
+    if then and state.tree and (hit := hit_test(then, x, y)[1:]) and hit[-1].control_type == "MenuItem":
+        entry = StepTarget(source="UIA", control_type="MenuItem", name=hit[-1].name, rect=hit[-1].rect)
+        if (found := find_recorded(state.tree, entry, None, then)) and found[0].rect:
+            return centre(found[0].rect)
+    has_menu = bool(state.frame.pop_ups)  # elsewhere a pointer changes no text, so reading is not worth it
+    return RestyledTarget(None, shot, None).point(state, (x, y)) if has_menu else None
 
 
 class RestyledTarget:

@@ -31,6 +31,8 @@ class Reading(NamedTuple):
     lines: Sequence[TextLine]
     pop_ups: Sequence[Rect] = ()
     """The menus and dialogs that lie over the lines, and whose own text is not among them."""
+    icons: Sequence[Rect] = ()
+    """What is read in these, unless on a pop-up, is no text."""
 
 
 class TextDifference(NamedTuple):
@@ -54,10 +56,38 @@ def compare_readings(
         if then := as_recorded(layer, shown, old.lines):
             was_shown, was_beneath = parted(old.lines, then)
             found += _compare(old._replace(lines=was_shown), new._replace(lines=shown), read_again)
-            old = Reading(old.pixels, was_beneath, [*old.pop_ups, then])
-            new = Reading(new.pixels, beneath, [*new.pop_ups, layer])
-    found += _compare(old, new, read_again)
+            old = old._replace(lines=was_beneath, pop_ups=[*old.pop_ups, then])
+            new = new._replace(lines=beneath, pop_ups=[*new.pop_ups, layer])
+        elif said := [line for line in shown if is_name(line)]:  # the recording has no such menu or dialog
+            found += (TextDifference("differs", None, line, line.box) for line in said)
+            new = new._replace(lines=beneath, pop_ups=[*new.pop_ups, layer])
+    found += _compare(_without_icons(old), _without_icons(new), read_again)
     return sorted(found, key=lambda difference: (difference.place.y, difference.place.x))
+
+
+def misses_the_result(
+    before: Sequence[TextLine], after: Sequence[TextLine], differences: Sequence[TextDifference]
+) -> bool:
+    """Whether most of the texts that the recorded step brought were not compared, as if a dialog had not opened."""
+    earlier = [key_of(line.text) for line in before]
+
+    def is_brought(line: TextLine) -> bool:
+        key = key_of(
+            line.text
+        )  # a line that a pop-up cuts is a part of what it was, give or take half a letter
+        return is_name(line) and not any(
+            key == known or (len(key) > 4 and key[1:-1] in known) for known in earlier
+        )
+
+    brought = set(filter(is_brought, after))
+    unseen = brought.intersection(d.old for d in differences if d.outcome != "differs" and not d.new)
+    return 2 * len(unseen) > len(brought)
+
+
+def _without_icons(reading: Reading) -> Reading:
+    return reading._replace(
+        lines=[ln for ln in reading.lines if not any(map(ln.box.intersection, reading.icons))]
+    )
 
 
 def _compare(old: Reading, new: Reading, read_again: ReadAgain) -> list[TextDifference]:
@@ -243,7 +273,9 @@ def _absent(
         if ink and is_other_number and not is_cut_across(lacking, ink):
             waiting.remove(line)
             yield "doubtful", line
-    for _ in range(2):  # a cell may follow one that is further from any shared text
+    settled = -1
+    while settled < len(no_room):  # a cell may follow one that is further from any shared text
+        settled = len(no_room)
         for line in list(waiting):
             if has_no_room(line.box, having, lacking, guides, no_room):
                 no_room.append(line.box)

@@ -1,6 +1,6 @@
 """Judge a live window against a recorded one by its texts and states alone, as `replay --mode text` does."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 import numpy as np
 
@@ -20,13 +20,14 @@ from uicaliper.replay.secrets import RgbState
 from uicaliper.replay.target_in_tree import centre
 from uicaliper.replay.text_clock_pixels import as_time
 from uicaliper.replay.text_clocks import Clocks, SameTime, clock_notes
-from uicaliper.replay.text_in_pixels import Reading, TextDifference, compare_readings
+from uicaliper.replay.text_in_pixels import Reading, TextDifference, compare_readings, misses_the_result
 from uicaliper.replay.text_in_trees import TreeDifference, compare_trees, mute_controls, twins
 from uicaliper.replay.text_reading import is_labelled_secret, lines_in, read_again
 from uicaliper.steps.masked_text import repeats
 from uicaliper.steps.wording import describe_changes, one_line
 
 _IGNORED_SHARE = 0.5  # of a control or a line: with this much in an ignored region, it is meant to vary
+_WITH_ICONS = ("Button", "SplitButton", "CheckBox", "RadioButton", "ComboBox", "Image")  # in a tool bar
 _MOST_QUOTED = 3  # texts in one note
 _CONTEXT_CHARS = 30  # of a long value, before the place where it differs
 
@@ -34,6 +35,7 @@ _PIXELS_ONLY = (
     "No tree was compared, so ticks, selections and other states that only the pixels show were not."
 )
 _NO_TEXT = "No text could be read, so this step was not checked. Use --mode migration."
+_UNSEEN = "Most of the text that this step brought in the recording is not in sight, so it was not checked."
 _CUT = "The tree is too large to be read whole, so the rest of it was not checked."
 _REMARKS = {
     "no room": "Not compared, since it is cut off or out of sight on one side",
@@ -54,22 +56,27 @@ def compare_texts(
     moving: Sequence[Rect] = (),
     pop_ups: Sequence[Rect] = (),
     values: bool = True,
+    tree_lags: bool = False,
+    before: Callable[[], Pixels] | None = None,
 ) -> Comparison:
     """By the trees and, wherever they say nothing, by what can be read from the pixels.
 
     The trees must be scrubbed of the `secrets`. `hidden` are boxes of either picture that may show one. `moving` are
     the parts of the recorded one that moved by themselves.
     `pop_ups` are the live menus and dialogs on the screen, from back to front.
-    `values` is false if the recording left out what fields hold.
+    `values` is false if the recording left out what fields hold. With `tree_lags`, the recorded tree may
+    be older than its picture, so only the pictures are compared. `before` gives the recorded picture
+    from before the step, whose result must then be among what is compared.
     """
     judge = _TextJudge(recorded, live, rules, clocks, secrets, hidden)
     judge.ignored += moving
-    has_trees = all(side.tree and not _is_blank(side.tree) for side in (recorded, live))
+    has_trees = not tree_lags and all(side.tree and not _is_blank(side.tree) for side in (recorded, live))
     if has_trees:
         judge.compare_trees(values=values)
     was_read = judge.compare_pixels(pop_ups, everywhere=not has_trees)
     doubts = [_NO_TEXT] * (not (has_trees or was_read))
     doubts += [_CUT] * (has_trees and any(side.tree and side.tree.cut for side in (recorded, live)))
+    doubts += [_UNSEEN] * bool(before and judge.misses_the_result(before))
     is_doubtful = doubts or judge.remarks["doubtful"]
     verdict: Verdict = "fail" if judge.findings else "inconclusive" if is_doubtful else "pass"
     notes = [f"{_REMARKS[kind]}: {_listed(texts)}." for kind, texts in judge.remarks.items() if texts]
@@ -101,6 +108,8 @@ class _TextJudge:
         self.ignored = [Rect(*box) for box in rules.criteria.ignore]
         self._ignored_names = set(filter(None, rules.ignore_controls))
         self.findings: list[Finding] = []
+        self._read: list[TextLine] = []
+        self._differences: list[TextDifference] = []
         self.times: list[SameTime] = []
         self.remarks: dict[str, list[str]] = {kind: [] for kind in _REMARKS}
         """Texts by the reason that they were not compared."""
@@ -138,14 +147,32 @@ class _TextJudge:
         ):
             return True
         was, now = (
-            Reading(side.pixels, _lines_in(side.pixels, own), [] if everywhere else _pop_ups_in(side))
+            Reading(
+                side.pixels,
+                _lines_in(side.pixels, own),
+                [] if everywhere else _pop_ups_in(side),
+                _icons_in(side),
+            )
             for side, own in zip((old, new), places, strict=True)
         )
         layers = [_in_picture(box, new) for box in pop_ups]
-        for difference in compare_readings(was, now, read_again, layers):
-            if not self._is_left_out(difference):
-                self._add(difference, is_all_read=everywhere)
+        self._read = list(was.lines)
+        self._differences = [
+            d for d in compare_readings(was, now, read_again, layers) if not self._is_left_out(d)
+        ]
+        for difference in self._differences:
+            self._add(difference, is_all_read=everywhere)
         return bool(was.lines and now.lines)
+
+    def misses_the_result(self, before: Callable[[], Pixels]) -> bool:
+        unseen = [d.old.box for d in self._differences if d.old and not d.new and d.outcome != "differs"]
+        if not unseen:
+            return False
+        then, now = before(), self._old.pixels
+        if all(np.array_equal(then[box.slices], now[box.slices]) for box in unseen):
+            return False  # which spares reading another picture
+        earlier = lines_in(then, Rect(0, 0, then.shape[1], then.shape[0]))
+        return misses_the_result(earlier, self._read, self._differences)
 
     def _canvases(self, everywhere: bool) -> tuple[list[Node], list[Node]] | tuple[None, None]:
         """Of each tree, the controls that are mute in either. None for the whole picture."""
@@ -272,6 +299,12 @@ def _pop_ups_in(side: RgbState) -> list[Rect]:
         if node.control_type in POP_UPS and node.rect and "offscreen" not in node.states
         if not any(part is canvas for part in node.walk() for canvas in canvases)
     ]
+
+
+def _icons_in(side: RgbState) -> list[Rect]:
+    bars = (node for node in side.tree.walk() if node.control_type == "ToolBar") if side.tree else ()
+    buttons = (node for bar in bars for node in bar.walk() if node.control_type in _WITH_ICONS)
+    return [_in_picture(node.rect, side) for node in buttons if node.rect]
 
 
 def _is_blank(root: Node) -> bool:

@@ -26,6 +26,8 @@ def has_no_room(box: Rect, having: Pixels, lacking: Pixels, guides: Guides, no_r
     """For the text at `box`. `no_room` are the texts of its picture for which the other is known to have none."""
     row = (other for other in no_room if boxes.share_a_row(other, box))
     is_row_out = any(boxes.gap(other, box) <= _NEXT_CELL * box.h for other in row)
+    if is_row_out and any(is_aligned(other, box) and boxes.gap(other, box) <= 2 * box.h for other in no_room):
+        return True
     if guides.have_stayed or (not is_row_out and _has_room_below(box, having, lacking, guides)):
         return False
     turned = (
@@ -55,16 +57,22 @@ def ink_near(pixels: Pixels, place: Rect, known: Sequence[Rect]) -> Rect | None:
     )
     if not (seen := wide.intersection(_whole(pixels))) or not (own := place.intersection(seen)):
         return None
-    paper = np.median(pixels[boxes.grown(own, 2).slices], axis=(0, 1))
+    paper = np.median(pixels[boxes.grown(own, place.h // 2).slices], axis=(0, 1))
     inked = np.abs(pixels[seen.slices] - paper).max(axis=2) > _INK_LEVELS
     rules, walls = (inked.mean(axis=axis) >= _WHOLE_EDGE for axis in (1, 0))
     inked[rules], inked[:, walls] = False, False
     stats = cv2.connectedComponentsWithStats(np.ascontiguousarray(inked).view(np.uint8))[2][1:, :4].tolist()
+    rows = Rect(seen.x, place.y - place.h // 4, seen.w, place.h + place.h // 2)
+    shapes = (Rect(*stat).moved(seen.x, seen.y) for stat in stats)
+    # In tight rows a digit touches the next one, and is then as tall as a wall, but wider.
     glyphs = [
-        shape
-        for shape in (Rect(*stat).moved(seen.x, seen.y) for stat in stats)
-        if place.h <= 3 * shape.h <= 5 * place.h and boxes.share_a_row(shape, place)
-        if not any(map(shape.intersection, known))
+        shape if 3 * shape.h <= 5 * place.h else shape.intersection(rows) or shape
+        for shape in shapes
+        if shape.w > 1
+        and place.h <= 3 * shape.h
+        and boxes.share_a_row(shape, place)
+        and not any(map(shape.intersection, known))
+        if 3 * shape.h <= 5 * place.h or _WALL_PX < shape.w < seen.w
     ]
     return boxes.joint(glyphs) if glyphs else None
 
