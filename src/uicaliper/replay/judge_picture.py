@@ -153,10 +153,7 @@ class PictureJudge:
             pop_ups=state.frame.pop_ups,
             values=planned.has_values,
             tree_lags=planned.line.tree_lags,
-            # What scrolling brings into sight depends on the font.
-            before=planned.before[0].pixels
-            if planned.before and planned.line.step.type != "WheelScroll"
-            else None,
+            before=planned.before[0].pixels if planned.before else None,
         )
         scenes = shot.scene, Scene(rect=state.frame.rect, tree=state.tree)
         omissions = [*ignored_by(self._rules, scenes), Omission("masked text", masked)]

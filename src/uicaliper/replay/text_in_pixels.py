@@ -16,6 +16,7 @@ from uicaliper.steps.captions import is_name
 _WRAPS_WITHIN = 3  # heights of a line: a word that wraps otherwise lands no further up or down
 _SHORTEST_WRAPPED = 3  # pieces; a shorter line is a label or a cell, whose words stay in their row
 _BESIDE_POP_UP = 1.5  # heights of a line: a space, and half a letter that was not read
+_LEAST_SCROLLED = 3  # lines that moved in one step
 _HALF_SHOWN = 0.8  # of its expected height: a flatter line has lost its top or its foot
 _LEAST_LIKENESS = 0.6  # two readings that share less are not of one text
 
@@ -33,6 +34,8 @@ class Reading(NamedTuple):
     """The menus and dialogs that lie over the lines, and whose own text is not among them."""
     icons: Sequence[Rect] = ()
     """What is read in these, unless on a pop-up, is no text."""
+    corner: tuple[int, int] = (0, 0)
+    """Of the part that was read, which is all there is to go by if the pictures share no text."""
 
 
 class TextDifference(NamedTuple):
@@ -69,6 +72,9 @@ def misses_the_result(
     before: Sequence[TextLine], after: Sequence[TextLine], differences: Sequence[TextDifference]
 ) -> bool:
     """Whether most of the texts that the recorded step brought were not compared, as if a dialog had not opened."""
+    moved = [was for was, now in Pairing(before, after).pairs if not was.box.intersection(now.box)]
+    if len(moved) >= _LEAST_SCROLLED:  # what scrolling or zooming brings into sight depends on the font
+        return False
     earlier = [key_of(line.text) for line in before]
 
     def is_brought(line: TextLine) -> bool:
@@ -91,7 +97,8 @@ def _without_icons(reading: Reading) -> Reading:
 
 
 def _compare(old: Reading, new: Reading, read_again: ReadAgain) -> list[TextDifference]:
-    pairing = Pairing(old.lines, new.lines)
+    shift = new.corner[0] - old.corner[0], new.corner[1] - old.corner[1]
+    pairing = Pairing(old.lines, new.lines, shift)
     guides = pairing.guides
     found = [
         TextDifference("differs", first[0], second[1], first[0].box)
@@ -104,10 +111,13 @@ def _compare(old: Reading, new: Reading, read_again: ReadAgain) -> list[TextDiff
         ]
     _take_rewrapped(pairing, guides)
     back = guides.reversed()
-    if list(old.pop_ups) != list(new.pop_ups):
+    is_cut_otherwise = list(old.pop_ups) != list(new.pop_ups)
+    if is_cut_otherwise:
         cut = _take_beside_pop_ups(pairing.old, old.pop_ups, new.pop_ups, guides)
         found += (TextDifference("no room", line, None, line.box) for line in cut)
         _take_beside_pop_ups(pairing.new, new.pop_ups, old.pop_ups, back)
+    if not guides.have_stayed:
+        _take_titles(pairing)
     # Like texts first, so that a line is not taken for its neighbour's new text.
     for was, now in pairing.take_nearest(_are_alike) + pairing.take_nearest(lambda *_: True):
         if outcome := _outcome(was, now, old.pixels, new.pixels, guides, read_again):
@@ -118,10 +128,15 @@ def _compare(old: Reading, new: Reading, read_again: ReadAgain) -> list[TextDiff
         if same := next((other for other in pairing.new if key_of(other.text) == key_of(line.text)), None):
             pairing.old.remove(line)
             pairing.new.remove(same)
-    for outcome, line in _absent(pairing.old, old.pixels, new.pixels, guides, read_again):
-        found.append(TextDifference(outcome, line, None, line.box))
-    for outcome, line in _absent(pairing.new, new.pixels, old.pixels, back, read_again):
-        found.append(TextDifference(outcome, None, line, back.place(line.box)))
+    gone = _absent(pairing.old, old.pixels, new.pixels, guides, read_again)
+    come = _absent(pairing.new, new.pixels, old.pixels, back, read_again)
+    absent = [
+        *(TextDifference(outcome, line, None, line.box) for outcome, line in gone),
+        *(TextDifference(outcome, None, line, back.place(line.box)) for outcome, line in come),
+    ]
+    # Too little may show beside a dialog to tell what is missing. It is all compared once the dialog has gone.
+    is_beneath = is_cut_otherwise and old.pop_ups and new.pop_ups and not guides.have_stayed
+    found += (difference._replace(outcome="no room") if is_beneath else difference for difference in absent)
     return found
 
 
@@ -136,6 +151,15 @@ def _take_beside_pop_ups(
     cut = [line for line in lines if is_beside(line.box, own) or is_beside(guides.place(line.box), others)]
     lines[:] = [line for line in lines if line not in cut]
     return cut
+
+
+def _take_titles(pairing: Pairing) -> None:
+    """Takes out the lone letters that both have, such as the titles of a sheet that has scrolled by other rows."""
+    letters = {other.text: other for other in pairing.new if other.text.isalpha() and len(other.text) == 1}
+    for line in [line for line in pairing.old if line.text in letters]:
+        if same := letters.pop(line.text, None):
+            pairing.old.remove(line)
+            pairing.new.remove(same)
 
 
 def _take_rewrapped(pairing: Pairing, guides: Guides) -> None:

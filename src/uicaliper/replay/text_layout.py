@@ -65,14 +65,17 @@ def middle(box: Rect) -> tuple[float, float]:
 class Guides:
     """Texts that both pictures have, each as its box in the first and in the second."""
 
-    def __init__(self, pairs: Sequence[tuple[Rect, Rect]], scale: float | None = None) -> None:
-        self.pairs = pairs
+    def __init__(
+        self, pairs: Sequence[tuple[Rect, Rect]], scale: float | None = None, shift: Point = (0, 0)
+    ) -> None:
+        """With no pairs, everything is taken to have moved by `shift`."""
+        self.pairs, self._shift = pairs, shift
         ratios = [new.w / old.w for old, new in pairs if old.w >= _SHORTEST_MEASURE_PX]
         self.scale = scale or (statistics.median(ratios) if ratios else 1.0)
         """Of the second picture's font."""
 
     def reversed(self) -> "Guides":
-        return Guides([(new, old) for old, new in self.pairs])
+        return Guides([(new, old) for old, new in self.pairs], shift=(-self._shift[0], -self._shift[1]))
 
     @property
     def have_stayed(self) -> bool:
@@ -86,7 +89,7 @@ class Guides:
     def place(self, box: Rect) -> Rect:
         """Where a box of the first picture is expected in the second."""
         if not self.pairs:
-            return box
+            return box.moved(*self._shift)
         (column, column_now), (row, row_now) = (
             self._nearest(box, across=True),
             self._nearest(box, across=False),
@@ -118,7 +121,7 @@ class Guides:
     def miss(self, box: Rect, found: Rect) -> float:
         """How far a box of the second picture is from where this one is expected. Up to 1, it may be the same."""
         if not self.pairs:
-            return 0 if box.intersection(found) else math.inf
+            return 0 if boxes.gap(self.place(box), found) <= found.h else math.inf
         place, size = self.place(box), max(box.h * self.scale, found.h)
         (column, _), (row, row_now) = self._nearest(box, across=True), self._nearest(box, across=False)
         way_across, way_down = (
@@ -148,22 +151,23 @@ class Guides:
 class Pairing:
     """The lines that read the same in both pictures, and those that are left over in each."""
 
-    def __init__(self, old: Sequence[TextLine], new: Sequence[TextLine]) -> None:
+    def __init__(self, old: Sequence[TextLine], new: Sequence[TextLine], shift: Point = (0, 0)) -> None:
+        self._shift = shift
         keys = {line: key_of(line.text) for line in (*old, *new)}
         self.old, self.new = [ln for ln in old if keys[ln]], [ln for ln in new if keys[ln]]
         self.pairs: list[Pair] = []
         counts = [collections.Counter(keys[line] for line in side) for side in (self.old, self.new)]
         only = {keys[line]: line for line in self.new}
-        for line in list(self.old):
-            key = keys[line]
-            if counts[0][key] == counts[1][key] == 1 and len(key.strip()) >= _SHORTEST_SEED:
-                self.pairs.append(self._take(line, only[key]))
+        lone = [line for line in self.old if counts[0][keys[line]] == counts[1][keys[line]] == 1]
+        seeds = [line for line in lone if len(keys[line].strip()) >= _SHORTEST_SEED]
+        for line in seeds if len(seeds) > 1 else lone:
+            self.pairs.append(self._take(line, only[keys[line]]))
         for _ in range(_ROUNDS):
             self.pairs += self.take_nearest(lambda one, other: keys[one] == keys[other])
 
     @property
     def guides(self) -> Guides:
-        return Guides([(old.box, new.box) for old, new in self.pairs])
+        return Guides([(old.box, new.box) for old, new in self.pairs], shift=self._shift)
 
     def take_nearest(self, fit: Callable[[TextLine, TextLine], bool]) -> list[Pair]:
         """Takes out the left-over lines that `fit` each other and stand in the like place, the nearest first."""

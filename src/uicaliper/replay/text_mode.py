@@ -1,6 +1,6 @@
 """Judge a live window against a recorded one by its texts and states alone, as `replay --mode text` does."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from uicaliper.desktop.tree.controls import POP_UPS, NodePath
 from uicaliper.desktop.tree.secrets import without_typed_text
 from uicaliper.model import boxes
 from uicaliper.model.findings import Comparison, Element, Finding, Verdict
-from uicaliper.model.geometry import Rect
+from uicaliper.model.geometry import Rect, overlap
 from uicaliper.model.node import Node
 from uicaliper.model.pixels import Pixels
 from uicaliper.model.settings import Rules
@@ -22,12 +22,14 @@ from uicaliper.replay.text_clock_pixels import as_time
 from uicaliper.replay.text_clocks import Clocks, SameTime, clock_notes
 from uicaliper.replay.text_in_pixels import Reading, TextDifference, compare_readings, misses_the_result
 from uicaliper.replay.text_in_trees import TreeDifference, compare_trees, mute_controls, twins
+from uicaliper.replay.text_layout import is_number
 from uicaliper.replay.text_reading import is_labelled_secret, lines_in, read_again
 from uicaliper.steps.masked_text import repeats
 from uicaliper.steps.wording import describe_changes, one_line
 
 _IGNORED_SHARE = 0.5  # of a control or a line: with this much in an ignored region, it is meant to vary
 _WITH_ICONS = ("Button", "SplitButton", "CheckBox", "RadioButton", "ComboBox", "Image")  # in a tool bar
+_SAME_POP_UP = 0.5  # of their areas: a tree may give a dialog's box without its frame
 _MOST_QUOTED = 3  # texts in one note
 _CONTEXT_CHARS = 30  # of a long value, before the place where it differs
 
@@ -138,30 +140,39 @@ class _TextJudge:
 
     def compare_pixels(self, pop_ups: Sequence[Rect], *, everywhere: bool) -> bool:
         """False if there was nothing to go by."""
+        if everywhere:
+            return self._compare_layer(None, None, pop_ups)
+        told = _pop_ups_over(self._new, None)
+        untold = [box for box in pop_ups if all(overlap(box, other) < _SAME_POP_UP for other in told)]
+        for was, now in self._canvases():
+            self._compare_layer(was, now, untold)
+        return True
+
+    def _compare_layer(
+        self, canvases_then: Sequence[Node] | None, canvases: Sequence[Node] | None, pop_ups: Sequence[Rect]
+    ) -> bool:
+        """The canvases of one window or dialog or, with none, the whole pictures."""
         old, new = self._old, self._new
-        places = [
-            self._places(side, own) for side, own in zip((old, new), self._canvases(everywhere), strict=True)
-        ]
+        places = self._places(old, canvases_then), self._places(new, canvases)
         if places[0] == places[1] and all(
             np.array_equal(old.pixels[box.slices], new.pixels[box.slices]) for box, _ in places[0]
         ):
             return True
-        was, now = (
-            Reading(
-                side.pixels,
-                _lines_in(side.pixels, own),
-                [] if everywhere else _pop_ups_in(side),
-                _icons_in(side),
-            )
-            for side, own in zip((old, new), places, strict=True)
-        )
-        layers = [_in_picture(box, new) for box in pop_ups]
-        self._read = list(was.lines)
-        self._differences = [
-            d for d in compare_readings(was, now, read_again, layers) if not self._is_left_out(d)
-        ]
-        for difference in self._differences:
-            self._add(difference, is_all_read=everywhere)
+
+        def reading(
+            side: RgbState, parts: Sequence[tuple[Rect, list[Rect]]], own: Sequence[Node] | None
+        ) -> Reading:
+            over = [_in_picture(box, side) for box in _pop_ups_over(side, own[0])] if own else []
+            corner = (parts[0][0].x, parts[0][0].y) if parts else (0, 0)
+            return Reading(side.pixels, _lines_in(side.pixels, parts), over, _icons_in(side), corner)
+
+        was, now = reading(old, places[0], canvases_then), reading(new, places[1], canvases)
+        # Beside a tree, which shows that the step had its effect, only a number is worth a doubt.
+        self._read += (line for line in was.lines if canvases is None or is_number(line.text))
+        for difference in compare_readings(was, now, read_again, [_in_picture(box, new) for box in pop_ups]):
+            if not self._is_left_out(difference):
+                self._differences.append(difference)
+                self._add(difference, is_all_read=canvases is None)
         return bool(was.lines and now.lines)
 
     def misses_the_result(self, before: Callable[[], Pixels]) -> bool:
@@ -174,16 +185,19 @@ class _TextJudge:
         earlier = lines_in(then, Rect(0, 0, then.shape[1], then.shape[0]))
         return misses_the_result(earlier, self._read, self._differences)
 
-    def _canvases(self, everywhere: bool) -> tuple[list[Node], list[Node]] | tuple[None, None]:
-        """Of each tree, the controls that are mute in either. None for the whole picture."""
+    def _canvases(self) -> Iterable[tuple[list[Node], list[Node]]]:
+        """For the window and for each dialog: of each tree, the controls that are mute in either."""
         old, new = self._old.tree, self._new.tree
-        if everywhere or not (old and new):
-            return None, None
-        blank = {id(node) for root in (old, new) for node in mute_controls(root)}
-        pairs = [
-            (a[-1], b[-1]) for a, b in twins((old,), (new,)) if a and b and {id(a[-1]), id(b[-1])} & blank
-        ]
-        return [was for was, _ in pairs], [now for _, now in pairs]
+        assert old is not None
+        assert new is not None
+        mute = {id(node) for root in (old, new) for node in mute_controls(root)}
+        layers: dict[int, tuple[list[Node], list[Node]]] = {}
+        for was, now in twins((old,), (new,)):
+            if was and now and {id(was[-1]), id(now[-1])} & mute:
+                layer = next((node for node in reversed(was) if node.control_type in POP_UPS), old)
+                for side, path in zip(layers.setdefault(id(layer), ([], [])), (was, now), strict=True):
+                    side.append(path[-1])
+        return layers.values()
 
     def _places(self, side: RgbState, canvases: Sequence[Node] | None) -> list[tuple[Rect, list[Rect]]]:
         """The parts of a picture to read, each with what lies over it."""
@@ -290,14 +304,14 @@ def _property(node: Node, what: str) -> str | int | bool:
     return texts.get(what, what in node.states)
 
 
-def _pop_ups_in(side: RgbState) -> list[Rect]:
-    """Those of its tree, but for any that is read itself."""
-    canvases = mute_controls(side.tree) if side.tree else []
+def _pop_ups_over(side: RgbState, canvas: Node | None) -> list[Rect]:
+    """The menus and dialogs of its tree, on the screen, but for those that hold the canvas."""
     return [
-        _in_picture(node.rect, side)
+        node.rect
         for node in (list(side.tree.walk())[1:] if side.tree else ())
         if node.control_type in POP_UPS and node.rect and "offscreen" not in node.states
-        if not any(part is canvas for part in node.walk() for canvas in canvases)
+        if node.children  # toolkits keep empty ones, such as for a bar of messages
+        if not any(part is canvas for part in node.walk())
     ]
 
 
