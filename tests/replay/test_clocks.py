@@ -7,13 +7,15 @@ import pytest
 
 from tests.ocr.drawing import SANS, Sheet, font_of
 from tests.replay.builders import node, window
+from uicaliper import Frame
 from uicaliper.model import boxes
 from uicaliper.model.geometry import Rect
-from uicaliper.model.steps import Step, StepTarget
+from uicaliper.model.steps import Step, StepInput, StepTarget
 from uicaliper.replay.judge_tree import differences, missed_changes
 from uicaliper.replay.plan_script import ScriptLine
+from uicaliper.replay.results import WindowState
 from uicaliper.replay.text_clock_log import ClockLog
-from uicaliper.replay.text_clock_pixels import clock_boxes
+from uicaliper.replay.text_clock_pixels import caption_as_now, clock_boxes
 from uicaliper.replay.text_clock_trees import diff_as_now, line_as_now, tree_as_now
 from uicaliper.replay.text_clocks import Clocks, SameTime, Timeline, clock_notes
 from uicaliper.steps.tree_diff import diff_trees
@@ -216,6 +218,16 @@ def test_the_tree_stands_in_for_a_time_that_cannot_be_read():
     old[20:30, 20:60:3] = new[20:30, 21:60:3] = 0
     assert left_over(old, new)
     assert not left_over(old, new, [SameTime("09:58", "22:41", control=Rect(10, 15, 90, 20))])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("shown", "wanted"), [("Sent 22:41", "Sent 22:41"), ("Sent 23:41", "Sent 09:58")])
+def test_a_caption_that_holds_the_clocks_time_is_looked_for_with_the_live_one(shown, wanted):
+    pixels, whole = status_bar(shown), Rect(0, 0, 420, 70)
+    state = WindowState(Frame(pixels=np.dstack([pixels, pixels[..., 0]]), rect=whole, at=0), None, whole)
+    target = StepTarget(source="coordinate_only", text="Sent 09:58", text_rect=Rect(110, 130, 70, 10))
+    step = Step(seq=1, ts="", type="Click", target=target, input=StepInput(sx=120, sy=135, rx=20, ry=35))
+    assert caption_as_now(ScriptLine(step=step), state, CLOCKS).step.target.text == wanted
 
 
 def test_equal_pictures_are_not_read(monkeypatch):

@@ -4,11 +4,14 @@ import re
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+from msgspec.structs import replace
 
 from uicaliper.model import boxes
 from uicaliper.model.geometry import Rect
 from uicaliper.model.pixels import Mask, Pixels
 from uicaliper.model.text_lines import TextLine, Word
+from uicaliper.replay.plan_script import ScriptLine
+from uicaliper.replay.results import WindowState
 from uicaliper.replay.text_clocks import Clocks, SameTime
 from uicaliper.replay.text_reading import lines_across
 from uicaliper.steps.reports.changed_areas import changed_areas
@@ -57,6 +60,29 @@ def clock_boxes(
             read = [time._replace(boxes=(boxes.grown(area, _FRINGE_PX),)) for time in told]
         found += read
     return found
+
+
+def caption_as_now(line: ScriptLine, state: WindowState, clocks: Clocks) -> ScriptLine:
+    """So that a step is found by a text that was read from the pixels, though that holds the clock's time."""
+    target, given, frame = line.step.target, line.step.input, state.frame.rect
+    if not (
+        target
+        and target.text
+        and target.text_rect
+        and given
+        and given.sx is not None
+        and given.sy is not None
+    ):
+        return line
+    x, y = state.on_screen((given.rx or 0, given.ry or 0))
+    place = target.text_rect.moved(x - given.sx, y - given.sy).intersection(frame)
+    if not (place and clocks.was_the_clocks(was := as_time(target.text))):
+        return line
+    place = place.moved(-frame.x, -frame.y)
+    for now in lines_across(state.frame.rgb, place):
+        if now.box.intersection(place) and clocks.same(was, as_time(now.text), is_read=True):
+            return replace(line, step=replace(line.step, target=replace(target, text=now.text)))
+    return line
 
 
 def as_time(reading: str) -> str:
