@@ -17,7 +17,7 @@ from uicaliper.model.settings import DEFAULT_QUIET_S
 from uicaliper.replay.engine import Engine
 from uicaliper.replay.judge_app import AppJudge
 from uicaliper.replay.judge_app_rules import READABLE_S, EverShown, Remarks, joined, without_digits
-from uicaliper.replay.judge_picture import Leeway
+from uicaliper.replay.judge_picture import Leeway, shot_in_rgb
 from uicaliper.replay.judge_step import END_UNSEEN, StepJudge
 from uicaliper.replay.judge_tree import shown_texts
 from uicaliper.replay.plan import PlannedStep
@@ -25,6 +25,7 @@ from uicaliper.replay.plan_script import GLOW_PX, HURRIED
 from uicaliper.replay.plan_shots import LastSeen, OtherLook, ShotWithScene
 from uicaliper.replay.results import Point, WindowState
 from uicaliper.replay.secrets import scrubbed_text
+from uicaliper.replay.target_restyled import hover_point
 from uicaliper.verify.controls import quoted
 
 # A window that looks wrong fails once it has stayed so for this long, which outlasts a blink of the caret and
@@ -295,7 +296,15 @@ class ResultWait:
 
     def _hover(self, offset: Point | None, state: WindowState) -> None:
         """A pointer that had left the window lit nothing in it."""
-        if not (offset and self._engine.try_hover(state.on_screen(offset))):
+        point, line = offset and state.on_screen(offset), self._planned.line
+        if offset and self._judge.reads_texts and self._planned.after:
+            shot = shot_in_rgb(self._planned.after[0])
+            state = self._engine.watch(lambda _: False, patience_s=_FADE_S)  # for the menu to open
+            if not (
+                point := hover_point(offset, line.step, (shot.pixels, shot.rect), line.tree_after, state)
+            ):
+                return
+        if not (point and self._engine.try_hover(point)):
             self._engine.park_pointer()
 
     def _may_be_highlight(self, result: Comparison, state: WindowState) -> bool:
