@@ -84,7 +84,11 @@ def test_a_spinner_is_told_without_the_screen_that_was_drawn_around_it():
 
     shots = after_shots(*page, *changes(SPINNER, *every(0.1, 1.3, 3.9)), next_input=4)
 
-    assert [shot.unrest.moving for shot in shots] == [(SPINNER,), (SPINNER,)]
+    assert [shot.unrest.moving for shot in shots] == [(SPINNER,)]
+
+
+def test_an_answer_beside_a_spinner_is_shot_again():
+    assert len(times(*changes(SPINNER, *every(0.1, 1.2, 5.9)), *changes(LABEL, 4), next_input=6)) == 2
 
 
 def test_a_fade_that_the_next_input_cuts_short_is_told():

@@ -26,6 +26,8 @@ _LEAST_SILENCE_S = 0.35  # that ends one, however fast it was
 _LEAST_CHANGES = 3  # two may be a text that is erased and then drawn
 _LEAST_MOVING_S = 0.6  # toolkits end a fade or a slide within half a second
 _NEAR_PX = 16  # how far a spinner's dot or a progress bar's block goes from one frame to the next
+_TOUCHES_PX = 2  # from an animation to a further dot of its spinner
+_TRACK_SLENDERNESS = 4  # width over height, from which an animation is taken for a progress bar
 _GROWTH = 3  # a part this many times as large as an animation is no frame of it, but what was drawn around it
 _LONGEST_TRAIL_S = 3.0  # the slowest progress bars cross their track in this time
 
@@ -132,3 +134,16 @@ def trails(newest_first: Iterable[FrameChange], at: float) -> list[Trail]:
             elif at - change.at <= _ANIMATION_GAP_S:
                 found.append(Trail(part.box, change.at, change.at))
     return found
+
+
+def track_of(animation: Rect, frame: Rect) -> Rect:
+    """Where it may go on. The block of a progress bar may be anywhere in its rows."""
+    is_flat = animation.w >= _TRACK_SLENDERNESS * animation.h
+    return Rect(0, animation.y, frame.w, animation.h) if is_flat else animation
+
+
+def is_frame_of(change: Rect, animation: Rect) -> bool:
+    """Whether a change belongs to a known animation. One that is much larger is of what lies around it."""
+    if (change.y, change.h) == (animation.y, animation.h):
+        return animation.w >= _TRACK_SLENDERNESS * animation.h or boxes.gap(change, animation) <= _NEAR_PX
+    return boxes.gap(change, animation) <= _TOUCHES_PX and boxes.encloses(animation, change, _NEAR_PX)

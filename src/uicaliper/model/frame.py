@@ -31,7 +31,7 @@ class Frame(msgspec.Struct, frozen=True, kw_only=True, eq=False):
     pop_ups: tuple[Rect, ...] = ()
     """Where its menus and dialogs are drawn in it, on the screen, from back to front."""
     tooltips: tuple[Rect, ...] = ()
-    """Where the app's tooltips are drawn in it, on the screen. Only those that the system knows as such."""
+    """Where the app's tooltips are drawn in it, on the screen. A back end knows only those that the system calls so."""
 
     @property
     def rgb(self) -> Pixels:

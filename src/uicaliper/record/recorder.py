@@ -48,6 +48,7 @@ from uicaliper.model.window import Window, format_handle
 from uicaliper.record.camera import Camera
 from uicaliper.record.masking import FocusWatcher, Masker
 from uicaliper.record.planner import InputCues, ShotPlanner
+from uicaliper.record.pop_ups import MarkedFrames
 from uicaliper.record.repeats import PossibleTexts, with_hidden_titles
 from uicaliper.record.rest_planner import RestPlanner
 from uicaliper.record.scheduler import Inbox, Scheduler, TimedInput
@@ -204,6 +205,7 @@ class _Recorder:
         planner = RestPlanner if self._waits_for_rest else ShotPlanner
         self._planner = planner(level=capture.level, delay_s=capture.delay_s)
         self._last_frame: Frame | None = None
+        self._marked = MarkedFrames(frames) if frames and self._waits_for_rest else None
         self._saver = ShotSaver(capture, self._clock) if capture.level else None
         image = capture.image
         self.has_exact_shots = image.extension == "png" and image.scale_for(window.rect.w or 1) == 1
@@ -215,7 +217,7 @@ class _Recorder:
 
     def start(self, open_log: OpenLog) -> Recording:
         with ExitStack() as opened:
-            if self._frames and (camera := self._open_camera(self._frames)):
+            if self._frames and (camera := self._open_camera(self._marked or self._frames)):
                 self._camera = opened.enter_context(closing(camera))
             self._started_at = time.perf_counter()
             self._hook = opened.enter_context(closing(connect.open_input(self._window, self._on_input)))
@@ -300,6 +302,8 @@ class _Recorder:
             self._inbox.put(event)
             return
         self._masker.note(event)
+        if self._marked:
+            self._marked.note(event)
         if self._screen and self._camera and isinstance(event, KeyInput) and event.char:
             self._camera.hurry()
         pointer = (event.sx, event.sy) if isinstance(event, MouseInput) else None

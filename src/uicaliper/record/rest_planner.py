@@ -6,7 +6,7 @@ import math
 
 from msgspec.structs import replace
 
-from uicaliper.desktop.motion import FrameChange, Part, trails
+from uicaliper.desktop.motion import FrameChange, Part, is_frame_of, trails
 from uicaliper.model.boxes import encloses
 from uicaliper.model.capture_options import DEFAULT_DELAY_S, DEFAULT_LEVEL
 from uicaliper.model.events import AT_REST, POINTER_MOVED
@@ -97,17 +97,24 @@ class RestPlanner(ShotPlanner):
         last = self._last
         if last is None or at <= last.at or self._left_at is not None or at < self._drawn_active_at:
             return []
-        answers = [(when, box) for when, box in self._answers if last.at < when <= at]
-        answers = [answer for answer in answers if not self._is_in_highlight(*answer)]
-        # What was changing may have ended since, and is then a result like any other.
-        if not (answers or last.unrest.settling or last.unrest.moving):
-            return []
-        by_pointer = answers and all(
-            self._has_travelled(when - _POINTER_EFFECT_S, when) for when, _ in answers
-        )
-        return [
-            self._keep(replace(last, at=at, trigger=POINTER_MOVED if by_pointer else AT_REST, typed=False))
+        unrest = self._unrest(at)
+        answers = [
+            when
+            for when, box in self._answers
+            if last.at < when <= at and not self._is_in_highlight(when, box)
+            if not any(is_frame_of(box, moving) for moving in last.unrest.moving)
         ]
+        # What was changing may have ended since, and is then a result like any other.
+        goes_on = all(any(is_frame_of(now, was) for now in unrest.moving) for was in last.unrest.moving)
+        is_outdated = bool(last.unrest.settling) or not goes_on
+        if not (answers or is_outdated):
+            return []
+        by_pointer = not is_outdated and all(
+            self._has_travelled(when - _POINTER_EFFECT_S, when) for when in answers
+        )
+        trigger = POINTER_MOVED if by_pointer else AT_REST
+        self._last = replace(last, at=at, trigger=trigger, typed=False, unrest=unrest)
+        return [self._last]
 
     def _keep(self, shot: PlannedShot) -> PlannedShot:
         self._last = replace(shot, unrest=self._unrest(shot.at))

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from uicaliper.desktop.motion import FrameChange, Part, changed_parts, parts_of
+from uicaliper.desktop.motion import FrameChange, Part, changed_parts, is_frame_of, parts_of
 from uicaliper.model import boxes
 from uicaliper.model.blobs import find_blobs
 from uicaliper.model.frame import Frame, Pixels
@@ -25,8 +25,6 @@ _THICKEST_BAR_PX, _BAR_SLENDERNESS, _BAR_FILL = 12, 4, 0.8
 _GROUND_SHARE = 0.7  # of the length of a strip: where it equals what is beside it, no bar is drawn
 _FADE_SLACK = 3  # levels of colour, for the rounding of a blend
 _LEAST_FRAMES = 3  # that show a change, before something is taken to keep moving
-_TOUCHES_PX = 2  # from an animation to a further dot of its spinner
-_NEAR_PX = 16  # how far past its recorded box one frame of it may reach
 # GTK 3 keeps the corner of a shadow as it first drew it, which may have been in the middle of a fade. Such a
 # residue is small and faint. It has many soft shades, where a recoloured icon has one and a letter a strong contrast.
 _RESIDUE_PX, _RESIDUE_LEVELS, _RESIDUE_CONTRAST, _ONE_SHADE_SHARE = 32, 8, 80, 0.5
@@ -102,22 +100,9 @@ class LiveMotion:
         """
         box, frames = recorded, 0
         for at, parts in self._changes:
-            own = [part.box for part in parts if not part.is_caret and _is_frame_of(part.box, box)]
+            own = [part.box for part in parts if not part.is_caret and is_frame_of(part.box, box)]
             box, frames = boxes.joint([box, *own]), frames + (bool(own) and at > since)
         return box if frames >= _LEAST_FRAMES else None
-
-
-def track_of(animation: Rect, frame: Rect) -> Rect:
-    """Where it may go on. The block of a progress bar may be anywhere in its rows."""
-    is_flat = animation.w >= _BAR_SLENDERNESS * animation.h
-    return Rect(0, animation.y, frame.w, animation.h) if is_flat else animation
-
-
-def _is_frame_of(change: Rect, animation: Rect) -> bool:
-    """A change that is much larger than the animation is of what lies around it."""
-    if (change.y, change.h) == (animation.y, animation.h):
-        return animation.w >= _BAR_SLENDERNESS * animation.h or boxes.gap(change, animation) <= _NEAR_PX
-    return boxes.gap(change, animation) <= _TOUCHES_PX and boxes.encloses(animation, change, _NEAR_PX)
 
 
 def _is_bar(part: Part) -> bool:

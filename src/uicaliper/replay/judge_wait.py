@@ -208,7 +208,7 @@ class ResultWait:
                 if moves:
                     engine.film(functools.partial(motion.sees_moving, moves, state.frame), _FILM_S)
                 seen = [*seen[-1:], (state, compare(state))]
-                may_blink = len(seen) == 1 and not (self._leeway.known or known)
+                may_blink = len(seen) == 1 and not known
                 if may_blink and seen[0][1].findings and (other := engine.blink(state)):
                     seen.append((other, compare(other)))
             if not seen[-1][1].findings:

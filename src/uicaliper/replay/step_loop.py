@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from uicaliper.desktop.motion import track_of
 from uicaliper.desktop.tree.secrets import without_typed_text
 from uicaliper.files.shots import encode
 from uicaliper.model.capture_options import ImageOptions
@@ -18,7 +19,7 @@ from uicaliper.replay.actions import perform_recorded
 from uicaliper.replay.engine import Engine
 from uicaliper.replay.judge_app import AppJudge
 from uicaliper.replay.judge_app_rules import Remarks, joined
-from uicaliper.replay.judge_motion import LiveMotion, track_of
+from uicaliper.replay.judge_motion import LiveMotion
 from uicaliper.replay.judge_picture import Leeway, shot_in_rgb
 from uicaliper.replay.judge_repeats import KnownFaults
 from uicaliper.replay.judge_step import StepJudge

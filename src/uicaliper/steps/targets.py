@@ -279,7 +279,9 @@ def _receiver(text: str, span: TreeSpan) -> NodePath:
     if span.before is None or later is None:
         return ()
     fields = (path for path in paths(span.before.root) if path[-1].control_type in TEXT_FIELDS)
-    found = [path for path in fields if _gained(text, path[-1], later.root)]
+    found = [
+        path for path in fields if "readonly" not in path[-1].states and _gained(text, path[-1], later.root)
+    ]
     return found[0] if len(found) == 1 else ()
 
 

@@ -29,7 +29,9 @@ def place(top: Accessible, client_area: Rect, pop_ups: Sequence[Rect]) -> None:
             box = scaled(obj.rect_in_window, scale)
             # Early GTK 4 puts a popover at the corner of its button, wherever it is drawn. It is known by its size.
             own = [pop_up for pop_up in pop_ups if (pop_up.w, pop_up.h) == (box.w, box.h)]
-            if obj.parent and len(own) == 1:
+            if obj.parent is top and (tooltip := _tooltip_of(obj, box, pop_ups)):
+                obj.role, dx, dy = Role.TOOL_TIP, tooltip.x, tooltip.y
+            elif obj.parent and len(own) == 1:
                 dx, dy = own[0].x - box.x, own[0].y - box.y
                 obj.is_pop_up = not _is_in_pop_up(obj.parent)
             elif obj.role == Role.MENU and _is_at_corner_of_parent(obj):
@@ -37,6 +39,13 @@ def place(top: Accessible, client_area: Rect, pop_ups: Sequence[Rect]) -> None:
             obj.rect = box.moved(dx, dy)
         below = (part for line in (obj.children, obj.headers, *obj.rows.values()) for part in line)
         waiting += [(part, dx, dy) for part in below]
+
+
+def _tooltip_of(obj: Accessible, box: Rect, pop_ups: Sequence[Rect]) -> Rect | None:
+    """Early GTK 4 gives a tooltip no role. Its box is that of its content, from the corner of its own window."""
+    if obj.role != Role.FILLER or min(box.x, box.y) <= 0:
+        return None
+    return next((own for own in pop_ups if (own.w, own.h) == (box.w + 2 * box.x, box.h + 2 * box.y)), None)
 
 
 def _is_in_pop_up(obj: Accessible | None) -> bool:

@@ -56,7 +56,9 @@ class NodeBuilder:
         name, value = self._name_and_value(obj, kind)
         automation_id, class_name = self._identity(obj)
         states = state_words(obj.states, kind)
-        if not obj.states & State.SHOWING and obj.parent:
+        # Qt hides a dock that is behind another's tab by moving it past the screen's corner.
+        is_parked = obj.rect is not None and max(obj.rect.right, obj.rect.bottom) < 0
+        if obj.parent and (is_parked or not obj.states & State.SHOWING):
             states.add("offscreen")
         level = obj.attributes.get("level", "")
         cut_short = obj.text is not None and obj.text_length > len(obj.text.encode("utf-16-le")) // 2
