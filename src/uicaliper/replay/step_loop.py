@@ -30,6 +30,7 @@ from uicaliper.replay.plan_shots import ShotWithScene
 from uicaliper.replay.results import ControlNotFound, FoundBy, StepResult, StepSnapshot, WindowState
 from uicaliper.replay.secrets import TypedSecrets, covered, in_rgb, scrubbed, to_cover
 from uicaliper.replay.text_clock_log import ClockLog
+from uicaliper.replay.text_clock_pixels import caption_as_now
 from uicaliper.replay.text_clock_trees import line_as_now
 from uicaliper.steps.tree_diff import diff_trees
 
@@ -175,6 +176,7 @@ class StepLoop:
         if line.pointer_before and not self._engine.try_hover(before.on_screen(line.pointer_before)):
             self._engine.park_pointer()
         line = planned.varying.line_as_now(line_as_now(line, before.tree, self._clocks.clocks()), before.tree)
+        line = caption_as_now(line, before, self._clocks.clocks())
         line = replace(line, any_look=rules.criteria.mode == "text")
         return perform_recorded(self._engine, line, before, planned.before_pixels, self._plan.secrets)
 
