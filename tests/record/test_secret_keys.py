@@ -191,6 +191,19 @@ def test_only_a_password_field_makes_a_key_secret_beyond_doubt():
     assert doubts(frozen) == {False}
 
 
+def test_the_screen_is_asked_about_keys_that_the_tree_missed_but_for_a_password_field_or_a_terminal():
+    def asked(typing):
+        assert set(typing.written()) == {"*"}
+        return {press.unseen for press in typing.presses}
+
+    for holder in (CANVAS, NAME, BUTTON, focus("sheet", "DataGrid"), focus("fonts", "List")):
+        assert asked(Typing(holder).type("^Ab")) == {True}
+    assert asked(Typing(PASSWORD).type("^Ab")) == {False}
+    assert asked(Typing(BUTTON).type("ab").idle(1).answer(PASSWORD)) == {False}
+    assert asked(Typing(NAME).type("ab").answer(focus("name", inserted="**", value="**"))) == {False}
+    assert asked(Typing(replace(NAME, is_terminal=True)).type("ab")) == {False}
+
+
 def test_space_on_a_button_may_open_a_password_dialog():
     assert Typing(BUTTON).type(" ").idle(1).type("secret").written() == " ******"
 

@@ -1,5 +1,6 @@
 """Which keys the screen gives away as no secret: drawn frames and literal times, read by the real model."""
 
+import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageFont
 
@@ -97,6 +98,38 @@ class Terminal:
                 pen.text((2 + 8 * x, 2 + 17 * y), sign, "white", FIXED)
         x, y = 2 + 8 * len(rows[-1]), 2 + 17 * (len(rows) - 1)
         pen.rectangle((x, y, x + 7, y + 16), "white")
+        return image
+
+
+class Cell:
+    """The first key opens an editor, in another colour and further left. `show` gives its text, and `complete`
+    what is selected after that. `caret` is a bar, a beam with serifs, or none."""
+
+    def __init__(self, old="120", *, show=str, complete=nothing, caret="bar", label="Sales", status=nothing):
+        self.old, self.show, self.complete, self.caret = old, show, complete, caret
+        self.label, self.status, self.text = label, status, ""
+
+    def press(self, key):
+        self.text += key.strip("\t\n")
+
+    def picture(self):
+        image = Image.new("RGB", (300, 90), "white")
+        pen = ImageDraw.Draw(image)
+        left, text = (100, self.show(self.text)) if self.text else (106, self.old)
+        pen.text((left - 8 - FONT.getlength(self.label), 14), self.label, "black", FONT)
+        pen.rectangle(
+            (left, 10, left + 130, 33), "#ffd" if self.text else "#9bd", "black", 1 + (not self.text)
+        )
+        pen.text((left + 4, 14), text, "black", FONT)
+        pen.text((6, 66), self.status(self.text), "black", FONT)
+        x = round(left + 4 + FONT.getlength(text))
+        if self.text and (rest := self.complete(self.text)):
+            pen.rectangle((x, 14, x + FONT.getlength(rest), 29), "#27c")
+            pen.text((x, 14), rest, "white", FONT)
+        elif self.text and self.caret:
+            pen.line((x, 14, x, 29), "black")
+            for y in (14, 29) * (self.caret == "beam"):
+                pen.line((x - 2, y, x + 2, y), "black")
         return image
 
 
@@ -288,3 +321,87 @@ def test_a_reader_that_fails_masks(monkeypatch, caplog):
     assert recorded(Form(Name=str, Town=str), "aoba\tKobe") == "••••\t••••"
     assert len(caplog.records) == 1
     caplog.clear()
+
+
+def phone(text):
+    return "({}{}{}) {}{}{}-{}".format(*text.ljust(7, "_"))
+
+
+@pytest.mark.parametrize("keys", ["135", "7", "ok", "120", "a text that outgrows it"])
+@pytest.mark.parametrize("caret", ["bar", "beam"])
+def test_a_cell_that_opens_an_editor(keys, caret):
+    assert recorded(Cell(caret=caret, show=lambda text: text[-17:]), keys) == keys
+
+
+def test_a_cell_whose_frames_were_dropped():
+    assert recorded(Cell(), "135", gap_s=BURST_S) == "135"
+
+
+def test_an_editor_with_no_caret_that_adds_to_the_cell():
+    assert recorded(Cell(show=lambda text: "120" + text, caret=None), "35") == "35"
+
+
+def test_a_word_that_the_field_completes():
+    assert recorded(Cell("", complete=lambda text: "France"[len(text) :]), "Fra") == "Fra"
+
+
+def test_a_field_that_puts_signs_between_the_keys():
+    assert recorded(Cell(phone(""), show=phone, caret=None), "5551234") == "5551234"
+
+
+def test_a_formatted_field_that_hides_some_of_the_keys():
+    cell = Cell(phone(""), show=lambda text: phone(text[:3] + stars(text[3:6]) + text[6:]), caret=None)
+    assert recorded(cell, "5551234") == "•••••••"
+
+
+@pytest.mark.parametrize(("last", "written"), [("⟫", "cos(45)"), ("●", "•••••••"), ("", "•••••••")])
+def test_a_closing_bracket_may_be_illegible_but_not_missing(last, written):
+    assert recorded(Form(Sum=lambda text: text.replace(")", last)), "cos(45)") == written
+
+
+@pytest.mark.parametrize("mask", [dots, stars, nothing, last_in_clear])
+@pytest.mark.parametrize("keys", ["135", "0k", "007"])
+@pytest.mark.parametrize("gap_s", [HUMAN_S, BURST_S])
+def test_a_cell_whose_editor_hides_the_text(mask, keys, gap_s):
+    assert recorded(Cell(keys, show=mask), keys, gap_s=gap_s) == "•" * len(keys)
+
+
+@pytest.mark.parametrize("sign", "●○o")
+def test_a_mask_before_the_last_character_is_not_read_as_a_letter(sign):
+    form = Form(Key=lambda text: sign * (len(text) - 1) + text[-1:])
+    assert recorded(form, "ok", then=lambda form: form.fields.update(Key=lambda _: 2 * sign)) == "••"
+
+
+@pytest.mark.parametrize("cell", [Cell(label="Password:"), Cell("Password")], ids=["beside", "inside"])
+def test_a_cell_labelled_password_that_shows_its_text(cell):
+    assert recorded(cell, "hunter2") == "•••••••"
+
+
+@pytest.mark.parametrize(
+    ("keys", "status"),
+    [
+        ("strong", lambda text: "strong" if len(text) > 5 else "short" * bool(text)),
+        ("2", lambda text: f"{len(text) + 1} tries"),
+        ("admin", lambda text: f"admin {len(text)}"),
+    ],
+    ids=["a meter", "a count", "a name"],
+)
+def test_a_password_that_a_changing_line_elsewhere_has(keys, status):
+    assert recorded(Cell(show=nothing, status=status), keys) == "•" * len(keys)
+
+
+def test_a_password_that_is_the_name_without_its_signs():
+    assert recorded(Form(Name=str, Key=nothing), "ad.min\tadmin", lag_s=1.2).endswith("\t•••••")
+
+
+@pytest.mark.parametrize(("size", "written"), [(90, "7"), (10, "•")], ids=["a dialog", "an illegible mask"])
+def test_what_comes_to_cover_a_single_character(size, written):
+    form = Form(Name=str, Town=str, Land=str)
+
+    def cover(_):
+        image = form.picture()
+        speckles = np.random.default_rng(0).random((size, size)) < 0.4
+        image.paste(Image.fromarray(~speckles), (93, 14))
+        form.picture = lambda: image
+
+    assert recorded(form, "7", then=cover) == written

@@ -53,7 +53,7 @@ def read_lines(pixels: Pixels, region: Rect | None = None) -> list[TextLine]:
 def read_page(pixels: Pixels, region: Rect | None = None) -> Page:
     """As `read_lines`, and says what it left out."""
     region = region or Rect(0, 0, pixels.shape[1], pixels.shape[0])
-    inks = _inks_in(pixels, region)
+    inks = inks_in(pixels, region)
     read = [line for ink in inks for line in _labels_in(ink)]
     lines = _without_repeats(read)
     if _are_mostly_illegible(inks):
@@ -72,7 +72,8 @@ def can_read(text: str) -> bool:
     return set(networks.alphabet()).issuperset(folded(text))
 
 
-def _inks_in(pixels: Pixels, region: Rect) -> list[Ink]:
+def inks_in(pixels: Pixels, region: Rect) -> list[Ink]:
+    """The glyphs of each line that touches `region`, without reading them."""
     height, width, _ = pixels.shape
     band = Rect(0, region.y - _CONTEXT_PX, width, region.h + 2 * _CONTEXT_PX).intersection(
         Rect(0, 0, width, height)
@@ -132,7 +133,7 @@ def _is_foreign_by_neighbours(pixels: Pixels, line: TextLine) -> bool:
     if not scripts.may_be_other_script(line):
         return False
     reach = _NEIGHBOURHOOD * line.box.h
-    around = _inks_in(pixels, Rect(0, line.box.y - reach, pixels.shape[1], 2 * reach))
+    around = inks_in(pixels, Rect(0, line.box.y - reach, pixels.shape[1], 2 * reach))
     return _are_mostly_illegible(
         sorted(filter(_is_word, around), key=lambda ink: boxes.gap(ink.box, line.box))[:_NEIGHBOURS]
     )

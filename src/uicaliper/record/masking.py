@@ -3,7 +3,7 @@
 A secret could reach the files by these ways, and each has one guard:
 
 - As keys. `Masker.key_line` is the only code that makes a key's line, and it waits for the decision of
-  `secret_keys` and, where the tree is blind, of `shown_keys`. A key is masked unless a rule there finds it safe, so
+  `secret_keys` and, where the tree saw nothing, of `shown_keys`. A key is masked unless a rule there finds it safe, so
   a frozen app and a failure of ours end in masking. Only `keep_text` turns that round, and masks just known
   password fields.
 - As the value of a field or a cell in a tree. `desktop.tree.secrets` takes those out.

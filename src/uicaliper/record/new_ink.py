@@ -15,14 +15,15 @@ from numpy.typing import NDArray
 
 from uicaliper.model import boxes
 from uicaliper.model.boxes import share_a_row
+from uicaliper.model.frame import Frame
 from uicaliper.model.geometry import Rect
 from uicaliper.model.masks import fitting, widened
 from uicaliper.model.pixels import Mask, Pixels, runs_of
 
 Grey = NDArray[np.uint8]
 
-_LEAST_CONTRAST = 24  # in grey levels. Less is noise, or a highlight under the pointer
-_INKED = 0.35  # a pixel is part of a glyph when it has this share of the strongest ink
+LEAST_CONTRAST = 24  # in grey levels. Less is noise, or a highlight under the pointer
+INKED = 0.35  # a pixel is part of a glyph when it has this share of the strongest ink
 _CHANGED_SHARE = 0.25  # of a glyph's pixels. With less, a caret or a neighbour has only touched it
 _REACH = (5, 25)  # changes this near are one group. It spans the dot of an i, and two spaces
 _STROKE_PX = (3, 3)  # wider than the strokes of ordinary text
@@ -54,13 +55,28 @@ class Glyphs:
 
     def count_dots(self) -> int:
         """0 unless each glyph is a filled disc or square, which a reader could take for `o` or `0`."""
-        ink = self.strength > _INKED
+        ink = self.strength > INKED
         _, stats = _parts(ink)
         for x, y, w, h, area in stats[1:].tolist():
             has_gaps = any(len(runs_of(row)) > 1 for row in ink[y : y + h, x : x + w])
             if has_gaps or area < _FILLED * w * h or abs(w - h) > 1 + h // 4:
                 return 0
         return len(stats) - 1
+
+    def after_dots(self) -> "tuple[int, Glyphs | None]":
+        """How many dots it starts with, and the rest. Before a letter, a dot is all the more read as one."""
+        if count := self.count_dots():
+            return count, None
+        for count, (left, right) in enumerate(runs_of(np.asarray((self.strength > INKED).any(axis=0)))):
+            if self.between(left, right).count_dots() != 1:
+                return count, self.between(left, self.box.w) if count else self
+        return 0, self
+
+    def between(self, left: int, right: int) -> "Glyphs":
+        """Those between two of its own columns."""
+        strength = self.strength[:, left:right]
+        own = box_of(strength > INKED) or Rect(0, 0, right - left, self.box.h)
+        return Glyphs(own.moved(self.box.x + left, self.box.y), strength[own.slices])
 
 
 class Spot(NamedTuple):
@@ -91,10 +107,23 @@ class Gain(NamedTuple):
     """How far down the rest has moved."""
 
 
+def grey_of(frame: Frame, rect: Rect) -> Grey:
+    """What the frame shows in that part of the screen. A frame of that size is the same window, moved."""
+    grey: Grey = np.asarray(cv2.cvtColor(frame.pixels, cv2.COLOR_BGRA2GRAY), np.uint8)
+    if (frame.rect.w, frame.rect.h) == (rect.w, rect.h):
+        return grey
+    placed = np.zeros((rect.h, rect.w), np.uint8)
+    if shared := rect.intersection(frame.rect):
+        placed[shared.moved(-rect.x, -rect.y).slices] = grey[
+            shared.moved(-frame.rect.x, -frame.rect.y).slices
+        ]
+    return placed
+
+
 def gain_between(before: Grey, after: Grey) -> Gain:
     """The frames are of one size."""
-    changed = cv2.absdiff(before, after) >= _LEAST_CONTRAST
-    if (area := _box_of(changed)) is None:
+    changed = cv2.absdiff(before, after) >= LEAST_CONTRAST
+    if (area := box_of(changed)) is None:
         return Gain([])
     scrolled, fresh, whole = before, None, Rect(0, 0, after.shape[1], after.shape[0])
     if dy := _scroll(before[area.slices], after[area.slices]):
@@ -104,7 +133,7 @@ def gain_between(before: Grey, after: Grey) -> Gain:
         if source := area.moved(0, -dy).intersection(whole):
             scrolled[source.moved(0, dy).slices] = before[source.slices]
         fresh = Rect(area.x, area.y if dy > 0 else area.bottom + dy, area.w, abs(dy))
-        changed &= cv2.absdiff(scrolled, after) >= _LEAST_CONTRAST
+        changed &= cv2.absdiff(scrolled, after) >= LEAST_CONTRAST
     spots = []
     for found in _groups(_without_borders(changed[area.slices])):
         group = found.moved(area.x, area.y)
@@ -149,7 +178,7 @@ def _groups(changed: Mask) -> list[Rect]:
     found = []
     for label, (x, y, w, h, _) in enumerate(stats[1:].tolist() if len(stats) <= _MOST_GROUPS else (), 1):
         wide = Rect(x, y, w, h)
-        if box := _box_of(changed[wide.slices] & (labels[wide.slices] == label)):
+        if box := box_of(changed[wide.slices] & (labels[wide.slices] == label)):
             found.append(box.moved(x, y))
     return found
 
@@ -159,7 +188,7 @@ def _spots(before: Grey, after: Grey, region: Rect, group: Rect, area: Rect) -> 
     old, new = before[region.slices], after[region.slices]
     changed = np.zeros(new.shape, np.bool_)
     inner = group.moved(-region.x, -region.y).slices
-    changed[inner] = cv2.absdiff(old, new)[inner] >= _LEAST_CONTRAST
+    changed[inner] = cv2.absdiff(old, new)[inner] >= LEAST_CONTRAST
     was_selected = bool(changed[inner].mean() > 0.5)
     grounds = _background(old[inner]), _background(new[inner])
     if group.w <= 2 * group.h:  # a caret or a block may fill most of it, but not in both frames
@@ -167,7 +196,7 @@ def _spots(before: Grey, after: Grey, region: Rect, group: Rect, area: Rect) -> 
         grounds = (_background(np.stack([before[around.slices], after[around.slices]])),) * 2
     # A border that touches a letter would be taken for part of it, or for a caret.
     sizes = (max(group.h + 2, 2 * _MARGIN_PX), 1), (1, group.w + _MARGIN_PX)
-    same = (np.abs(new.astype(np.int16) - grounds[1]) >= _LEAST_CONTRAST) & ~changed
+    same = (np.abs(new.astype(np.int16) - grounds[1]) >= LEAST_CONTRAST) & ~changed
     borders = fitting(same, sizes[0]) | fitting(same, sizes[1])
     old, new = np.where(borders, np.uint8(grounds[0]), old), np.where(borders, np.uint8(grounds[1]), new)
     # Where a selection has gone, a glyph may have kept its pixels while all around them changed.
@@ -209,22 +238,24 @@ def _lines(
 ) -> list[tuple[Glyphs | None, Rect | None]]:
     """The changed glyphs of each line, and its caret."""
     distance = np.abs(crop.astype(np.float32) - background)
-    if (strongest := distance[changed].max(initial=0)) < _LEAST_CONTRAST:
+    if (strongest := distance[changed].max(initial=0)) < LEAST_CONTRAST:
         return []
     strength = _changed_glyphs((distance / strongest).clip(max=1), changed)
     lines: list[tuple[Glyphs | None, Rect | None]] = []
-    blocks = _blocks(strength > _INKED)
+    blocks = _blocks(strength > INKED)
     for block in blocks:  # it fills its line from top to bottom, and would join it to the next
         strength[block.slices] = 0
-    for top, bottom in _rows_of_lines(strength > _INKED):
+    for top, bottom in _rows_of_lines(strength > INKED):
         line = strength[top:bottom]
         caret = next((block for block in blocks if block.y <= (top + bottom) // 2 < block.bottom), None)
-        if not caret and (caret := _caret(line > _INKED)):
+        bare = _without_serifs(line)
+        if not caret and (caret := _caret(bare > INKED)):
+            line = bare
             cell = line[caret.slices]
             cell[:] = cell.max() - cell if caret.w >= _BLOCK_PX else 0
             line = _changed_glyphs(line, changed[top:bottom])  # the caret may have joined an old glyph
             caret = caret.moved(0, top)
-        box = _box_of(line > _INKED)
+        box = box_of(line > INKED)
         glyphs = Glyphs(box.moved(region.x, region.y + top), line[box.slices]) if box else None
         lines.append((glyphs, caret.moved(region.x, region.y) if caret else None))
     return lines + [(None, block.moved(region.x, region.y)) for block in blocks]
@@ -242,7 +273,7 @@ def _blocks(ink: Mask) -> list[Rect]:
 
 def _changed_glyphs(strength: NDArray[np.float32], changed: Mask) -> NDArray[np.float32]:
     """What reaches through the crop, which has a margin, is a box around the text."""
-    labels, stats = _parts(strength > _INKED)
+    labels, stats = _parts(strength > INKED)
     keep = np.bincount(labels[changed], minlength=len(stats)) >= _CHANGED_SHARE * stats[:, cv2.CC_STAT_AREA]
     keep &= stats[:, cv2.CC_STAT_WIDTH] < strength.shape[1] - _MARGIN_PX
     keep[0] = False
@@ -264,6 +295,18 @@ def _rows_of_lines(ink: Mask) -> list[tuple[int, int]]:
         _, index = min(marks)
         rows[index : index + 2] = [(rows[index][0], rows[index + 1][1])]
     return rows
+
+
+def _without_serifs(line: NDArray[np.float32]) -> NDArray[np.float32]:
+    """A copy in which a caret that is shaped like an I, as those of FOX and Motif are, is a plain bar."""
+    ink, bare = line > INKED, line.copy()
+    for left, right in runs_of(ink[0] & ink[-1]):
+        stem = (left + right) // 2
+        if left < stem < right - 1 and np.flatnonzero(ink[:, left:right].all(axis=0)).tolist() == [
+            stem - left
+        ]:
+            bare[[0, -1], left:stem] = bare[[0, -1], stem + 1 : right] = 0
+    return bare
 
 
 def _caret(ink: Mask) -> Rect | None:
@@ -296,7 +339,7 @@ def _same_shape(old: Grey, new: Grey) -> bool:
 def starts_its_line(frame: Grey, box: Rect) -> bool:
     """Whether no prompt or label stands right before the box. A border is the same all the way down."""
     left = frame[box.y : box.bottom, max(box.x - 4 * box.h, 0) : max(box.x - 1, 0)]
-    return not left.size or bool(np.ptp(left, axis=0).max() < _LEAST_CONTRAST)
+    return not left.size or bool(np.ptp(left, axis=0).max() < LEAST_CONTRAST)
 
 
 def _background(crop: Grey) -> int:
@@ -309,6 +352,6 @@ def _parts(mask: Mask) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
     return np.asarray(labels, np.int32), np.asarray(stats, np.int32)
 
 
-def _box_of(mask: Mask) -> Rect | None:
+def box_of(mask: Mask) -> Rect | None:
     box = Rect(*cv2.boundingRect(np.ascontiguousarray(mask).view(np.uint8)))
     return box if box.area else None

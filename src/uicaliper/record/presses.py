@@ -50,7 +50,7 @@ class Press:
     in_doubt: bool = False
     """It is secret only for lack of evidence: no password field was seen. `keep_text` writes such a key."""
     unseen: bool = False
-    """The tree could not have shown it: there is none, or the focus was on something like a canvas."""
+    """The tree saw neither its text nor a password field, so the screen may yet show it."""
 
 
 class TextMatch(NamedTuple):

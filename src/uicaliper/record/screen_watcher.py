@@ -125,7 +125,7 @@ class ScreenWatcher:
     def _judge(self, keys: list[Press]) -> None:
         # Imported here, so that a recording that needs no reading starts without them.
         from uicaliper.desktop.pixel_text import may_be_secret
-        from uicaliper.ocr.read import read_line
+        from uicaliper.ocr.read import inks_in, read_line
         from uicaliper.record.shown_keys import Stretch, StretchReader
 
         earlier = self._presses[: self._presses.index(keys[0])]
@@ -139,7 +139,7 @@ class ScreenWatcher:
             shown_at=self._shown_at,
         )
         self._last_key, self._last_shown = keys[-1], None
-        reader = StretchReader(stretch, read_line, may_be_secret)
+        reader = StretchReader(stretch, read_line, inks_in, may_be_secret)
         self._frames_ended.wait(keys[-1].at + _SETTLE_S - time.perf_counter())
         verdict, newest = None, None
         while True:

@@ -9,7 +9,7 @@ focus has left again. So a key is secret unless one of three rules finds it safe
    accounted for, and the control converted the key's text or is known to take the key as a command.
 
 Each is a method marked with its number. Nothing else here finds a character safe, and a decision is never changed.
-Where the tree is blind, a secret key is marked `unseen`, and `shown_keys` may still find it on the screen.
+A key that is secret only for lack of evidence is marked `unseen`, and `shown_keys` may still find it on the screen.
 Shift and accents follow the character that they shape.
 
 A *visit* is one stay of the focus on a control. If each navigation press moved the focus once, a key typed
@@ -60,8 +60,6 @@ _TAKE_SPACE = (
 _OPENERS = ("Button", "Hyperlink")
 # A click inside one of these may have been meant for a field that it holds.
 _CONTAINERS = ("Document", "Pane", "Group", "Window", "DataGrid", "Table", "List", "Tree", "Tab", "Custom")
-# An app may draw text of its own in one of these, and tell the tree nothing of it.
-_CANVASES = ("Pane", "Group", "Window", "Custom", "Image", "Document")
 
 
 @dataclass(slots=True)
@@ -84,12 +82,6 @@ class _Visit:
     def takes_text(self) -> bool:
         node = self.node
         return node is None or (node.control_type in _TEXT_FIELDS and "readonly" not in node.states)
-
-    @property
-    def is_blind(self) -> bool:
-        if self.node is None or self.is_terminal:
-            return not self.is_terminal
-        return self.node.control_type in _CANVASES and not self.takes_text
 
 
 class KeyClassifier:
@@ -156,7 +148,9 @@ class KeyClassifier:
 
     def _mask(self, press: Press) -> None:
         press.secret, press.in_doubt = True, not self._saw_password_field
-        press.unseen = press.in_doubt and (not self._visits or any(visit.is_blind for visit in self._visits))
+        # Any control may show text that it does not report, and the focus may be reported late or wrongly.
+        # But a terminal reports all that it shows.
+        press.unseen = press.in_doubt and (not self._visits or not all(v.is_terminal for v in self._visits))
 
     @property
     def _saw_password_field(self) -> bool:

@@ -6,15 +6,14 @@ password is not given away by a terminal that echoed it too early, nor by a form
 It is followed from frame to frame, since a field scrolls, a line wraps and Enter may clear the window. Each *piece*
 of it must be read, character for character, in glyphs that are new. The first piece must also be where the typing
 went, and no other keys may explain it. Each further piece must go on from the last, which must still be there.
+
+Where the glyphs that are new cannot be told from the rest, `echoes` may find the first piece in whole lines.
 """
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate, takewhile
 from typing import NamedTuple
-
-import cv2
-import numpy as np
 
 from uicaliper.desktop.tree.secrets import sounds_secret
 from uicaliper.model import boxes
@@ -23,9 +22,19 @@ from uicaliper.model.frame import Frame
 from uicaliper.model.geometry import Rect
 from uicaliper.model.pixels import Pixels
 from uicaliper.model.text_lines import ReadLine
-from uicaliper.record.new_ink import Gain, Glyphs, Grey, Spot, gain_between, starts_its_line
+from uicaliper.record.echoes import EchoFinder, Typing
+from uicaliper.record.new_ink import Gain, Glyphs, Spot, gain_between, grey_of, starts_its_line
 from uicaliper.record.presses import Press
-from uicaliper.record.typed_text import MASKS, MAY_BE_MASKS, Reading, comparable, is_distinctive, text_before
+from uicaliper.record.typed_text import (
+    MASKS,
+    MAY_BE_MASKS,
+    Reading,
+    closes_brackets,
+    comparable,
+    is_distinctive,
+    text_before,
+)
+from uicaliper.record.whole_lines import FindInks
 
 PATIENCE_S = 3.0
 """How long after its keys, or after the text before it, a slow app may draw a piece."""
@@ -37,8 +46,11 @@ _BRIEFLY_S = 2.0  # a password field that shows the last character has hidden it
 _MOST_FRAMES = 16
 _MOST_SPOTS = 4
 _MOST_LATER_FRAMES = 4
+_START_KEYS = 5  # so many characters fit any field that takes a longer text
 _COPIES = 3  # of a lone glyph, for reading it
 _LEAST_LINE_PX = 10  # distances count in heights of a line, and small letters alone are lower than that
+_TALLEST_MASK = 4  # in heights of a line. Taller ink is a dialog or a menu that has opened over the text
+_BRACKET_HEIGHT = 0.75  # of its line, at least. A star or a dot is lower
 _ZERO_WIDTH = 0.85  # of its height, at most. A ring that a field draws as a mask is read alike, but is round
 
 
@@ -101,7 +113,11 @@ class StretchReader:
     """Judges one stretch, again whenever there are more frames. It remembers what it has read."""
 
     def __init__(
-        self, stretch: Stretch, read_line: ReadLine, may_be_secret: Callable[[Pixels, Rect], bool]
+        self,
+        stretch: Stretch,
+        read_line: ReadLine,
+        find_inks: FindInks,
+        may_be_secret: Callable[[Pixels, Rect], bool],
     ) -> None:
         self._stretch, self._read_line, self._may_be_secret = stretch, read_line, may_be_secret
         self._keys = stretch.keys
@@ -112,6 +128,7 @@ class StretchReader:
         self._gains: dict[tuple[float, float], Gain] = {}
         self._readings: dict[tuple[tuple[int, ...], bytes], str] = {}
         self._is_labelled: dict[_Start, bool] = {}
+        self._echoes = EchoFinder(find_inks, self._reading)
 
     def judge(self, before: Frame, frames: Sequence[Frame]) -> Verdict:
         """`before` is what the window showed at the first key, and `frames` are all later ones so far."""
@@ -141,7 +158,29 @@ class StretchReader:
                 if self._is_whole(piece):
                     return self._confirm(piece, before, frames)
                 deadline = max(deadline, piece.frame.at + PATIENCE_S)
+        for first in self._echoed_pieces(before, [frame for frame in frames if frame.at <= deadline]):
+            if self._is_whole(piece := self._follow(first, frames)):
+                return self._confirm(piece, before, frames)
         return Verdict(None, deadline)
+
+    def _echoed_pieces(self, before: Frame, frames: Sequence[Frame]) -> Iterator[_Piece]:
+        """All of the stretch in one line, or else its start, since a long text outgrows its field."""
+        if not frames:
+            return
+        others = self._stretch.others
+        later = [p for p in others if p.at >= self._keys[-1].at and p not in self._keys and p.kind != "case"]
+        undrawn = [key for key in self._keys_to_draw(before, frames[0]) if key not in (*self._keys, *later)]
+        for end in sorted({len(self._keys), min(len(self._keys), _START_KEYS)}, reverse=True):
+            typing = Typing(self._keys[:end], undrawn, [*self._keys[end:], *later])
+            if echo := self._echoes.find(typing, before, frames):
+                frame, text = echo.frame, self._text[: self._offsets[end]]
+                starts = tuple(
+                    _Start(frame, line.glyphs.box, is_in_terminal)
+                    for line in echo.lines
+                    for is_in_terminal in {False, line.has_block}
+                )
+                box = echo.lines[0].glyphs.box.moved(frame.rect.x, frame.rect.y)
+                yield _Piece(end, frame, Typed(box, text, frame.at), starts)
 
     def _is_whole(self, piece: _Piece) -> bool:
         return self._offsets[piece.end] == len(self._text) and not piece.is_after_new_prompt
@@ -159,8 +198,22 @@ class StretchReader:
             # A few signs alone may be illegible, so they are also tried along with the piece before them.
             found = (self._next_piece(origin, frame) for origin in origins for frame in tries)
             if not (further := next((one for one in found if one and one.end > piece.end), None)):
-                break
+                return self._with_closing_brackets(piece, later)
             piece, origins = further, [further, piece]
+        return piece
+
+    def _with_closing_brackets(self, piece: _Piece, later: Sequence[Frame]) -> _Piece:
+        """An editor highlights the bracket that closes one, which makes it illegible. It must still be drawn."""
+        cut, box = self._offsets[piece.end], piece.typed.box
+        if not closes_brackets(self._text[:cut], self._text[cut:]):
+            return piece
+        for frame in [frame for frame in later if frame.at > self._keys[-1].at][:_MOST_LATER_FRAMES]:
+            for spot in self._gain(piece.frame, frame).spots:
+                new = spot.new.box.moved(frame.rect.x, frame.rect.y)
+                is_next = share_a_row(box, new) and _goes_on(box, new) and new.right > box.right
+                if is_next and new.h >= _BRACKET_HEIGHT * box.h and not spot.new.count_dots():
+                    typed = Typed(box.union(new), piece.typed.text + self._text[cut:], frame.at)
+                    return piece._replace(end=len(self._keys), frame=frame, typed=typed)
         return piece
 
     def _first_piece(self, before: Frame, frame: Frame) -> _Piece | None:
@@ -304,7 +357,9 @@ class StretchReader:
     def _confirm(self, piece: _Piece, before: Frame, frames: Sequence[Frame]) -> Verdict:
         """The whole text was read. These are the reasons to mask it all the same."""
         masked, open_until, box = Verdict(None, before.at), before.at, piece.typed.box
-        if not is_distinctive(piece.typed.text):
+        height = max(box.h, _LEAST_LINE_PX)
+        ahead_of_last = piece.typed.text[:-1]
+        if not is_distinctive(piece.typed.text) or MAY_BE_MASKS.issuperset(ahead_of_last):
             is_zero = {key.text for key in self._keys} == {"0"} and box.w < _ZERO_WIDTH * box.h * len(
                 self._text
             )
@@ -312,12 +367,18 @@ class StretchReader:
                 return masked
             open_until = piece.frame.at + _BRIEFLY_S
             # A lone star is often illegible, so no reading counts as a mask too.
-            if any(MASKS.issuperset(comparable(t)) for t in self._drawn_in(box, piece, frames, open_until)):
+            masks = MASKS | MAY_BE_MASKS.intersection(ahead_of_last)
+            drawn = self._drawn_in(box, piece, frames, open_until)
+            if any(
+                masks.issuperset(self._read(new)) and new.box.h <= _TALLEST_MASK * height for new in drawn
+            ):
                 return masked
         if self._may_be_ahead_of_prompt(piece):
             open_until = piece.frame.at + PATIENCE_S
-            around = Rect(piece.frame.rect.x, box.y, piece.frame.rect.w, 3 * max(box.h, _LEAST_LINE_PX))
-            if any(map(sounds_secret, self._drawn_in(around, piece, frames, open_until))):
+            around = Rect(piece.frame.rect.x, box.y, piece.frame.rect.w, 3 * height)
+            if any(
+                sounds_secret(self._reading(new)) for new in self._drawn_in(around, piece, frames, open_until)
+            ):
                 return masked
         return (
             masked if any(map(self._is_labelled_secret, piece.starts)) else Verdict(piece.typed, open_until)
@@ -328,7 +389,7 @@ class StretchReader:
         if start not in self._is_labelled:
             pixels, box = start.frame.rgb, start.box
             if start.is_in_terminal:
-                lines_above = starts_its_line(_grey(start.frame, start.frame.rect), box)
+                lines_above = starts_its_line(grey_of(start.frame, start.frame.rect), box)
                 height = max(box.h, _LEAST_LINE_PX)
                 top = max(box.bottom - round(height * (1.2 + 1.6 * lines_above)), 0)
                 box = Rect(box.x, box.y - top, min(box.w, height), box.h)  # a command may name a password
@@ -342,21 +403,21 @@ class StretchReader:
         if not (moves and moves[-1].text == "\n" and piece.starts):
             return False
         frame, start, _ = piece.starts[0]
-        return starts_its_line(_grey(frame, frame.rect), start)
+        return starts_its_line(grey_of(frame, frame.rect), start)
 
-    def _drawn_in(self, box: Rect, piece: _Piece, frames: Sequence[Frame], until: float) -> Iterator[str]:
-        """The text that came there after the piece."""
+    def _drawn_in(self, box: Rect, piece: _Piece, frames: Sequence[Frame], until: float) -> Iterator[Glyphs]:
+        """The ink that came there after the piece."""
         later = [frame for frame in frames if piece.frame.at < frame.at <= until]
         for frame in _spread(later, _MOST_LATER_FRAMES):
             gain = self._gain(piece.frame, frame)
             there = box.moved(-frame.rect.x, gain.scrolled_px - frame.rect.y)
-            yield from (self._reading(spot.new) for spot in gain.spots if spot.new.box.intersection(there))
+            yield from (spot.new for spot in gain.spots if spot.new.box.intersection(there))
 
     def _gain(self, before: Frame, frame: Frame) -> Gain:
         """In the pixels of `frame`."""
         if (before.at, frame.at) not in self._gains:
             self._gains[before.at, frame.at] = gain_between(
-                _grey(before, frame.rect), _grey(frame, frame.rect)
+                grey_of(before, frame.rect), grey_of(frame, frame.rect)
             )
         return self._gains[before.at, frame.at]
 
@@ -395,7 +456,8 @@ class StretchReader:
     def _reading(self, glyphs: Glyphs) -> str:
         look = glyphs.strength.shape, glyphs.strength.tobytes()
         if look not in self._readings:
-            self._readings[look] = "." * glyphs.count_dots() or self._read_afresh(glyphs)
+            dots, rest = glyphs.after_dots()
+            self._readings[look] = "." * dots + (self._read_afresh(rest) if rest else "")
         return self._readings[look]
 
     def _read_afresh(self, glyphs: Glyphs) -> str:
@@ -436,16 +498,3 @@ def _spread(frames: Sequence[Frame], most: int) -> list[Frame]:
     head, tail = list(frames[: most // 2]), frames[most // 2 :]
     step = max(-(-len(tail) // (most - most // 2)), 1)
     return head + list(tail[::-1][::step][::-1])
-
-
-def _grey(frame: Frame, rect: Rect) -> Grey:
-    """What the frame shows in that part of the screen. A frame of that size is the same window, moved."""
-    grey: Grey = np.asarray(cv2.cvtColor(frame.pixels, cv2.COLOR_BGRA2GRAY), np.uint8)
-    if (frame.rect.w, frame.rect.h) == (rect.w, rect.h):
-        return grey
-    placed = np.zeros((rect.h, rect.w), np.uint8)
-    if shared := rect.intersection(frame.rect):
-        placed[shared.moved(-rect.x, -rect.y).slices] = grey[
-            shared.moved(-frame.rect.x, -frame.rect.y).slices
-        ]
-    return placed

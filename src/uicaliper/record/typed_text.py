@@ -13,6 +13,7 @@ _CARETS = frozenset("l-")  # how a caret that was not cut out is read
 # Old text that a field cuts off, or that a cursor covers, may have one wrong character in so many.
 _CHARS_A_STRAY = 5
 _FEWEST_TO_MISREAD = 3  # characters, for one of them to be read wrongly
+_OPENED_BY = {")": "(", "]": "[", "}": "{"}
 
 MASKS = frozenset("*.x")
 """Dots and stars, as they are read."""
@@ -40,6 +41,13 @@ def comparable(text: str) -> str:
 def is_distinctive(text: str) -> bool:
     """Whether it can be neither a mask, nor a mask with the last character that is shown for a moment."""
     return len(set(text) - MASKS) > 1 and not MAY_BE_MASKS.issuperset(text)
+
+
+def closes_brackets(text: str, rest: str) -> bool:
+    """Whether `rest` is nothing but brackets, each of which closes one that `text` has left open."""
+    return bool(rest) and all(
+        sign in _OPENED_BY and (text + rest).count(sign) <= text.count(_OPENED_BY[sign]) for sign in rest
+    )
 
 
 def text_before(
