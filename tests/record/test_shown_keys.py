@@ -372,6 +372,10 @@ def test_a_mask_before_the_last_character_is_not_read_as_a_letter(sign):
     assert recorded(form, "ok", then=lambda form: form.fields.update(Key=lambda _: 2 * sign)) == "••"
 
 
+def test_a_single_character_that_turns_into_a_star():
+    assert recorded(Form(Key=str), "7", then=lambda form: form.fields.update(Key=stars)) == "•"
+
+
 @pytest.mark.parametrize("cell", [Cell(label="Password:"), Cell("Password")], ids=["beside", "inside"])
 def test_a_cell_labelled_password_that_shows_its_text(cell):
     assert recorded(cell, "hunter2") == "•••••••"

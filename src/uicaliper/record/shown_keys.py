@@ -26,12 +26,12 @@ from uicaliper.record.echoes import EchoFinder, Typing
 from uicaliper.record.new_ink import Gain, Glyphs, Spot, gain_between, grey_of, starts_its_line
 from uicaliper.record.presses import Press
 from uicaliper.record.typed_text import (
-    MASKS,
     MAY_BE_MASKS,
     Reading,
     closes_brackets,
     comparable,
     is_distinctive,
+    may_hide,
     text_before,
 )
 from uicaliper.record.whole_lines import FindInks
@@ -366,13 +366,9 @@ class StretchReader:
             if self._stretch.follows_masked or (MAY_BE_MASKS.issuperset(piece.typed.text) and not is_zero):
                 return masked
             open_until = piece.frame.at + _BRIEFLY_S
-            # A lone star is often illegible, so no reading counts as a mask too.
-            masks = MASKS | MAY_BE_MASKS.intersection(ahead_of_last)
-            drawn = self._drawn_in(box, piece, frames, open_until)
-            if any(
-                masks.issuperset(self._read(new)) and new.box.h <= _TALLEST_MASK * height for new in drawn
-            ):
-                return masked
+            for new in self._drawn_in(box, piece, frames, open_until):
+                if new.box.h <= _TALLEST_MASK * height and may_hide(self._read(new), ahead_of_last):
+                    return masked
         if self._may_be_ahead_of_prompt(piece):
             open_until = piece.frame.at + PATIENCE_S
             around = Rect(piece.frame.rect.x, box.y, piece.frame.rect.w, 3 * height)

@@ -43,6 +43,15 @@ def is_distinctive(text: str) -> bool:
     return len(set(text) - MASKS) > 1 and not MAY_BE_MASKS.issuperset(text)
 
 
+def may_hide(reading: str, ahead: str) -> bool:
+    """Whether what took a character's place may be a mask, such as one of the signs `ahead` of it.
+
+    A lone star is often illegible, or read as a kanji. So only a plain letter or digit is surely none.
+    """
+    masks = MASKS | MAY_BE_MASKS.intersection(ahead)
+    return not any(sign.isascii() and sign.isalnum() and sign not in masks for sign in reading)
+
+
 def closes_brackets(text: str, rest: str) -> bool:
     """Whether `rest` is nothing but brackets, each of which closes one that `text` has left open."""
     return bool(rest) and all(
