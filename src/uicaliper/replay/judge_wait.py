@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from uicaliper.desktop.rest_rule import differs_by_more_than_a_bar
 from uicaliper.desktop.tree.secrets import without_typed_text
 from uicaliper.model.actions import MASK
+from uicaliper.model.boxes import grown
 from uicaliper.model.findings import Comparison
 from uicaliper.model.geometry import Rect
 from uicaliper.model.settings import DEFAULT_QUIET_S
@@ -134,7 +135,10 @@ class ResultWait:
     def passing_notes(self) -> list[str]:
         """On what the window showed on the way that the recording never had."""
         stood, shots = self._passing.stood, self._planned.after
-        if stood and shots and not self._judge.reads_texts and not self._judge.by_shots(shots, stood).passed:
+        # The recorded app's own way to a slow result was not kept.
+        if self._judge.reads_texts or (self._planned.line.answered_s or 0) >= READABLE_S:
+            stood = None
+        if stood and shots and not self._judge.by_shots(shots, stood).passed:
             return [_LOOKED_OTHERWISE]
         return self._passing.notes()
 
@@ -199,6 +203,7 @@ class ResultWait:
         engine, motion = self._engine, self._leeway.motion
         moves = self._planned.moving
         seen = list(known)  # the last one or two, which differ only by a thin bar
+        wrong: tuple[bytes, float] = b"", 0.0  # how the faults look, and since when
         for state in self._states(patience_s):
             if seen and (engine.differs(seen[-1][0].frame, state.frame) or seen[-1][0].tree != state.tree):
                 seen = []
@@ -211,7 +216,12 @@ class ResultWait:
                 may_blink = len(seen) == 1 and not known
                 if may_blink and seen[0][1].findings and (other := engine.blink(state)):
                     seen.append((other, compare(other)))
-            if not seen[-1][1].findings:
+            if not (findings := seen[-1][1].findings):
+                break
+            # A clock keeps the window changing, which is no reason to wait for what is wrong elsewhere.
+            look = b"".join(state.frame.packed[grown(Rect(*f.box), 0).slices].tobytes() for f in findings)
+            wrong = wrong if look == wrong[0] else (look, state.frame.at)
+            if state.frame.at - wrong[1] > patience_s:
                 break
         return min(reversed(seen), key=lambda both: len(both[1].findings))
 
