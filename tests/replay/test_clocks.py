@@ -11,13 +11,13 @@ from uicaliper import Frame
 from uicaliper.model import boxes
 from uicaliper.model.geometry import Rect
 from uicaliper.model.steps import Step, StepInput, StepTarget
+from uicaliper.replay.clocks.in_pixels import caption_as_now, clock_boxes
+from uicaliper.replay.clocks.in_trees import diff_as_now, line_as_now, tree_as_now
+from uicaliper.replay.clocks.log import ClockLog
+from uicaliper.replay.clocks.rule import Clocks, SameTime, clock_notes
 from uicaliper.replay.judge_tree import differences, missed_changes
 from uicaliper.replay.plan_script import ScriptLine
-from uicaliper.replay.results import WindowState
-from uicaliper.replay.text_clock_log import ClockLog
-from uicaliper.replay.text_clock_pixels import caption_as_now, clock_boxes
-from uicaliper.replay.text_clock_trees import diff_as_now, line_as_now, tree_as_now
-from uicaliper.replay.text_clocks import Clocks, SameTime, Timeline, clock_notes
+from uicaliper.replay.results import Timeline, WindowState
 from uicaliper.steps.tree_diff import diff_trees
 
 THEN = datetime.fromisoformat("2026-12-30T09:58:07.250+00:00")

@@ -16,8 +16,8 @@ from uicaliper.model.steps import Step, StepTarget
 from uicaliper.replay.results import WindowState
 from uicaliper.replay.secrets import RgbState
 from uicaliper.replay.target_restyled import RestyledTarget, hover_point
-from uicaliper.replay.text_layout import key_of
-from uicaliper.replay.text_mode import compare_texts
+from uicaliper.replay.text_mode.compare import compare_texts
+from uicaliper.replay.text_mode.layout import key_of
 from uicaliper.replay.text_reading import read_again
 
 TEXT = Rules(Criteria("text"))

@@ -8,7 +8,7 @@ import pytest
 import uicaliper
 from tests.replay.sessions import record
 from tests.support.waiting import DEADLINE_S, wait_until
-from uicaliper.replay.text_clocks import CLOCK_NOTE
+from uicaliper.replay.clocks.rule import CLOCK_NOTE
 
 
 def test_a_time_and_another_look_pass_and_a_wrong_total_fails(desk, spawn, start, tmp_path):

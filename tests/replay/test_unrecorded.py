@@ -11,9 +11,10 @@ from uicaliper.model.errors import NoTree
 from uicaliper.replay.judge_app import AppJudge
 from uicaliper.replay.judge_app_rules import EverShown, NewWindow, ever_shown_in, judge_gone
 from uicaliper.replay.judge_motion import LiveMotion
+from uicaliper.replay.judge_passing import PassingStates
 from uicaliper.replay.judge_picture import Leeway
 from uicaliper.replay.judge_repeats import KnownFaults
-from uicaliper.replay.judge_wait import PassingStates, ResultWait
+from uicaliper.replay.judge_wait import ResultWait
 from uicaliper.replay.plan import PlannedStep
 from uicaliper.replay.plan_script import ScriptLine
 from uicaliper.replay.results import WindowState

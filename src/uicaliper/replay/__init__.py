@@ -8,7 +8,8 @@ plan*, files               what to play and what to expect, read from a recordin
 gestures                   how a step's input was made: a drag's path, the keypad
 actions, engine            what can be sent to a target; sending it and watching the window
 target_*                   finding the control that an action is meant for, and a point that reaches it
-text_*                     which texts are the same and what changed: readings, the clock's times, the text mode
+text_*                     texts read from pixels: which are the same, and what changed
+clocks/, text_mode/        when two times count as the same, and comparing texts in place of pictures
 judge_*                    waiting for a step's result, and comparing it with the recording
 secrets*                   keeping typed secrets out of everything that is compared, printed or stored
 results, reports           the values that these pass on, and how they are shown

@@ -25,8 +25,7 @@ from uicaliper.model.events import (
 from uicaliper.model.geometry import Rect
 from uicaliper.model.node import Node
 from uicaliper.model.steps import ShotFrame, Step, TreeDiff
-from uicaliper.replay.results import PointerLog, RecordedEnd, RecordedEvents, StepSnapshot
-from uicaliper.replay.text_clocks import Timeline
+from uicaliper.replay.results import PointerLog, RecordedEnd, RecordedEvents, StepSnapshot, Timeline
 from uicaliper.steps.reading import read_events, read_tree_reads, read_trees
 from uicaliper.steps.tree_times import TreeReads
 

@@ -12,6 +12,9 @@ from uicaliper.model.frame import Pixels
 from uicaliper.model.geometry import Rect
 from uicaliper.model.scene import Scene, Scenes
 from uicaliper.model.settings import Rules
+from uicaliper.replay.clocks.in_pixels import clock_boxes
+from uicaliper.replay.clocks.in_trees import tree_as_now
+from uicaliper.replay.clocks.rule import Clocks, SameTime, clock_notes
 from uicaliper.replay.judge_motion import CARET, RESIDUE, Excuse, LiveMotion, residues, with_excused
 from uicaliper.replay.judge_repeats import Fault, KnownFaults, Pictures
 from uicaliper.replay.plan import PlannedStep
@@ -19,10 +22,7 @@ from uicaliper.replay.plan_shots import ShotWithScene
 from uicaliper.replay.results import WindowState
 from uicaliper.replay.secrets import RgbState, TypedSecrets, fields_to_leave_out, in_rgb, scrubbed, to_cover
 from uicaliper.replay.target_in_tree import described
-from uicaliper.replay.text_clock_pixels import clock_boxes
-from uicaliper.replay.text_clock_trees import tree_as_now
-from uicaliper.replay.text_clocks import Clocks, SameTime, clock_notes
-from uicaliper.replay.text_mode import compare_texts
+from uicaliper.replay.text_mode.compare import compare_texts
 from uicaliper.verify.check import check
 from uicaliper.verify.controls import paired_controls, quoted
 from uicaliper.verify.judge import ignored_controls

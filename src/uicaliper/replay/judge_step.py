@@ -12,6 +12,8 @@ from uicaliper.model.node import Node
 from uicaliper.model.scene import Scene
 from uicaliper.model.settings import Rules
 from uicaliper.model.steps import TreeDiff
+from uicaliper.replay.clocks.in_trees import diff_as_now, tree_as_now
+from uicaliper.replay.clocks.rule import clock_notes
 from uicaliper.replay.judge_motion import LiveMotion
 from uicaliper.replay.judge_picture import (
     IGNORE_LESS,
@@ -34,8 +36,6 @@ from uicaliper.replay.plan import PlannedStep
 from uicaliper.replay.plan_shots import ShotWithScene
 from uicaliper.replay.results import WindowState
 from uicaliper.replay.secrets import TypedSecrets, scrubbed
-from uicaliper.replay.text_clock_trees import diff_as_now, tree_as_now
-from uicaliper.replay.text_clocks import clock_notes
 
 END_UNSEEN = "The app went on after the recorded picture. From there on, only its tree was checked."
 _TREE_ONLY = "No picture was recorded, so only the tree was checked."

@@ -3,31 +3,26 @@
 import functools
 import math
 import time
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator
 
 import numpy as np
 from msgspec.structs import replace
 
-from uicaliper.desktop.rest_rule import differs_by_more_than_a_bar
-from uicaliper.desktop.tree.secrets import without_typed_text
-from uicaliper.model.actions import MASK
 from uicaliper.model.boxes import grown
 from uicaliper.model.findings import Comparison
 from uicaliper.model.geometry import Rect
 from uicaliper.model.settings import DEFAULT_QUIET_S
 from uicaliper.replay.engine import Engine
 from uicaliper.replay.judge_app import AppJudge
-from uicaliper.replay.judge_app_rules import READABLE_S, EverShown, Remarks, joined, without_digits
+from uicaliper.replay.judge_app_rules import READABLE_S, Remarks, joined
+from uicaliper.replay.judge_passing import PassingStates
 from uicaliper.replay.judge_picture import Leeway, shot_in_rgb
 from uicaliper.replay.judge_step import END_UNSEEN, StepJudge
-from uicaliper.replay.judge_tree import shown_texts
 from uicaliper.replay.plan import PlannedStep
 from uicaliper.replay.plan_script import GLOW_PX, HURRIED
 from uicaliper.replay.plan_shots import LastSeen, OtherLook, ShotWithScene
 from uicaliper.replay.results import Point, WindowState
-from uicaliper.replay.secrets import scrubbed_text
 from uicaliper.replay.target_restyled import hover_point
-from uicaliper.verify.controls import quoted
 
 # A window that looks wrong fails once it has stayed so for this long, which outlasts a blink of the caret and
 # the wait for a tooltip. Where the user paused for longer the app may be slow, and gets a few times that pause.
@@ -40,7 +35,6 @@ _BLINK_S = 0.8  # enough to see a caret both on and off
 _END_EARLY_S = (
     0.4  # a watch ends this much early, so that its last frame shows no more than the recording did
 )
-_MOST_TEXTS = 3  # that a note quotes
 
 _STAYED_OPEN = "The window stayed open, but in the recording it closed."
 _CLOSED_LATER = (
@@ -70,7 +64,7 @@ class ResultWait:
         engine: Engine,
         judge: StepJudge,
         app: AppJudge,
-        passing: "PassingStates",
+        passing: PassingStates,
         leeway: Leeway,
     ) -> None:
         self._planned, self._engine = planned, engine
@@ -327,47 +321,3 @@ class ResultWait:
             or any(Rect(*finding.box).moved(frame.x, frame.y).inset(-GLOW_PX).contains(*p) for p in points)
             for finding in result.findings
         )
-
-
-class PassingStates:
-    """What the window showed during one step for long enough to be read, and then no longer."""
-
-    def __init__(
-        self, before: WindowState, recorded: EverShown, secrets: Collection[str], ignored: Sequence[Rect] = ()
-    ) -> None:
-        self._before, self._secrets, self._ignored = before, secrets, ignored
-        self._known = {*recorded.texts, *map(without_digits, self._texts_of(before))}
-        self._since: dict[str, float] = {}  # the new texts that show now
-        self._gone: list[str] = []
-        self._latest = before
-        self.stood: WindowState | None = None
-        """In a window with no tree, the last such state."""
-
-    def see(self, state: WindowState) -> None:
-        if state.tree:
-            self._see_texts(self._texts_of(state), state.frame.at)
-        elif differs_by_more_than_a_bar(self._latest.frame, state.frame, self._ignored):
-            if self._latest is not self._before and state.frame.at - self._latest.frame.at >= READABLE_S:
-                self.stood = self._latest
-            self._latest = state
-
-    def notes(self) -> list[str]:
-        """On the texts that came and went, and that the recording never had."""
-        if not (gone := [text for text in self._gone if text not in self._since]):
-            return []
-        listed = ", ".join(map(quoted, gone[:_MOST_TEXTS])) + " and more" * (len(gone) > _MOST_TEXTS)
-        return [f"For a while the window showed {listed}, which the recording never had."]
-
-    def _see_texts(self, texts: Collection[str], at: float) -> None:
-        for text in [text for text in self._since if text not in texts]:
-            if at - self._since.pop(text) >= READABLE_S and text not in self._gone:
-                self._gone.append(text)
-        for text in texts:
-            if without_digits(text) not in self._known:
-                self._since.setdefault(text, at)
-
-    def _texts_of(self, state: WindowState) -> list[str]:
-        if not state.tree:
-            return []
-        root = without_typed_text(state.tree, everywhere=bool(self._secrets))
-        return [scrubbed_text(text, self._secrets) for text in shown_texts(root) if text != MASK]

@@ -36,9 +36,8 @@ from uicaliper.replay.plan_script import (
     write_script,
 )
 from uicaliper.replay.plan_shots import LastSeen, OtherLook, ShotPicker, ShotWithScene
-from uicaliper.replay.results import RecordedEnd
+from uicaliper.replay.results import RecordedEnd, Timeline
 from uicaliper.replay.step_range import WHOLE, StepRange, secrets_for
-from uicaliper.replay.text_clocks import Timeline
 from uicaliper.replay.varying import Varying
 from uicaliper.steps.stored import own_trees, read_steps
 

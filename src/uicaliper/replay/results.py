@@ -14,7 +14,6 @@ from uicaliper.model.frame import Frame
 from uicaliper.model.geometry import Rect
 from uicaliper.model.node import Node
 from uicaliper.model.steps import TreeDiff
-from uicaliper.replay.text_clocks import Timeline
 
 Point = tuple[int, int]
 FoundBy = Literal["id", "name", "text", "picture", "position", "focus"]
@@ -79,6 +78,17 @@ class RecordedEvents(NamedTuple):
         return [
             (at, s) for at, s in self.shots[first:end] if s.timing == "after" and (s.file or s.reuse_from)
         ]
+
+
+class Timeline(msgspec.Struct, frozen=True, kw_only=True, rename="camel"):
+    """When one run of the steps happened: the recording, or a replay. Times are in ms since 1970."""
+
+    started: int
+    inputs: tuple[tuple[int, int], ...]
+    """For each step, in order: when it was recorded, which identifies it, and when it began in this run."""
+    until: int
+    utc_offset: int
+    """Of local time, in minutes."""
 
 
 class StepSnapshot(NamedTuple):

@@ -16,22 +16,23 @@ from uicaliper.model.geometry import Rect
 from uicaliper.model.ports import InputRefused
 from uicaliper.model.settings import Rules
 from uicaliper.replay.actions import perform_recorded
+from uicaliper.replay.clocks.in_pixels import caption_as_now
+from uicaliper.replay.clocks.in_trees import line_as_now
+from uicaliper.replay.clocks.log import ClockLog
 from uicaliper.replay.engine import Engine
 from uicaliper.replay.judge_app import AppJudge
 from uicaliper.replay.judge_app_rules import Remarks, joined
 from uicaliper.replay.judge_motion import LiveMotion
+from uicaliper.replay.judge_passing import PassingStates
 from uicaliper.replay.judge_picture import Leeway, shot_in_rgb
 from uicaliper.replay.judge_repeats import KnownFaults
 from uicaliper.replay.judge_step import StepJudge
-from uicaliper.replay.judge_wait import LEAST_PATIENCE_S, PassingStates, ResultWait
+from uicaliper.replay.judge_wait import LEAST_PATIENCE_S, ResultWait
 from uicaliper.replay.plan import Plan, PlannedStep
 from uicaliper.replay.plan_script import WINDOW_MOVE
 from uicaliper.replay.plan_shots import ShotWithScene
 from uicaliper.replay.results import ControlNotFound, FoundBy, StepResult, StepSnapshot, WindowState
 from uicaliper.replay.secrets import TypedSecrets, covered, in_rgb, scrubbed, to_cover
-from uicaliper.replay.text_clock_log import ClockLog
-from uicaliper.replay.text_clock_pixels import caption_as_now
-from uicaliper.replay.text_clock_trees import line_as_now
 from uicaliper.steps.tree_diff import diff_trees
 
 

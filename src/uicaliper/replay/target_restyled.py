@@ -11,10 +11,10 @@ from uicaliper.model.text_lines import TextLine
 from uicaliper.replay.results import Point, WindowState
 from uicaliper.replay.target_by_text import picture_of
 from uicaliper.replay.target_in_tree import centre, find_recorded, same_spot
-from uicaliper.replay.text_in_trees import twins
-from uicaliper.replay.text_layout import Guides, Pairing, is_number, key_of
+from uicaliper.replay.text_mode.in_trees import twins
+from uicaliper.replay.text_mode.layout import Guides, Pairing, is_number, key_of
+from uicaliper.replay.text_mode.room import is_at_wall
 from uicaliper.replay.text_reading import lines_in
-from uicaliper.replay.text_room import is_at_wall
 
 _MOST_CHANGED = 0.02  # of the pixels: a caret, a highlight or a wrong total changes fewer, and a font more
 _SHORTEST_CLIPPED = 6  # letters, which must show of a caption that is cut off

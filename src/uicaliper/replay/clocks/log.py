@@ -5,8 +5,9 @@ import time
 from datetime import UTC, datetime, timedelta
 
 from uicaliper.model.events import to_ms
+from uicaliper.replay.clocks.rule import Clocks
 from uicaliper.replay.plan_script import ScriptLine
-from uicaliper.replay.text_clocks import Clocks, Timeline
+from uicaliper.replay.results import Timeline
 
 
 class ClockLog:

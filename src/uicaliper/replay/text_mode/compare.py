@@ -16,13 +16,13 @@ from uicaliper.model.settings import Rules
 from uicaliper.model.steps import DiffNode, PropertyChange, TreeDiff
 from uicaliper.model.text_edits import shared_ends
 from uicaliper.model.text_lines import TextLine
+from uicaliper.replay.clocks.in_pixels import as_time
+from uicaliper.replay.clocks.rule import Clocks, SameTime, clock_notes
 from uicaliper.replay.secrets import RgbState
 from uicaliper.replay.target_in_tree import centre
-from uicaliper.replay.text_clock_pixels import as_time
-from uicaliper.replay.text_clocks import Clocks, SameTime, clock_notes
-from uicaliper.replay.text_in_pixels import Reading, TextDifference, compare_readings, misses_the_result
-from uicaliper.replay.text_in_trees import TreeDifference, compare_trees, mute_controls, twins
-from uicaliper.replay.text_layout import is_number
+from uicaliper.replay.text_mode.in_pixels import Reading, TextDifference, compare_readings, misses_the_result
+from uicaliper.replay.text_mode.in_trees import TreeDifference, compare_trees, mute_controls, twins
+from uicaliper.replay.text_mode.layout import is_number
 from uicaliper.replay.text_reading import is_labelled_secret, lines_in, read_again
 from uicaliper.steps.masked_text import repeats
 from uicaliper.steps.wording import describe_changes, one_line

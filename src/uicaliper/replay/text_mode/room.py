@@ -7,7 +7,7 @@ import numpy as np
 from uicaliper.model import boxes
 from uicaliper.model.geometry import Rect
 from uicaliper.model.pixels import Pixels, runs_of
-from uicaliper.replay.text_layout import Guides, is_aligned, middle
+from uicaliper.replay.text_mode.layout import Guides, is_aligned, middle
 
 _EDGE_LEVELS = 8  # between neighbouring pixels; the borders of a dark theme are faint
 _WHOLE_EDGE = 0.9  # of its length, for an edge to be a wall

@@ -8,9 +8,9 @@ from msgspec.structs import replace
 
 from uicaliper.model.node import Node
 from uicaliper.model.steps import DiffNode, PropertyChange, TreeDiff
+from uicaliper.replay.clocks.formats import shape_of
+from uicaliper.replay.clocks.rule import Clocks, SameTime
 from uicaliper.replay.plan_script import ScriptLine
-from uicaliper.replay.text_clocks import Clocks, SameTime
-from uicaliper.replay.text_stamps import shape_of
 
 Tree = TypeVar("Tree", Node, Node | None)
 

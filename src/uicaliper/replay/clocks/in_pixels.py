@@ -10,9 +10,9 @@ from uicaliper.model import boxes
 from uicaliper.model.geometry import Rect
 from uicaliper.model.pixels import Mask, Pixels
 from uicaliper.model.text_lines import TextLine, Word
+from uicaliper.replay.clocks.rule import Clocks, SameTime
 from uicaliper.replay.plan_script import ScriptLine
 from uicaliper.replay.results import WindowState
-from uicaliper.replay.text_clocks import Clocks, SameTime
 from uicaliper.replay.text_reading import lines_across
 from uicaliper.steps.reports.changed_areas import changed_areas
 

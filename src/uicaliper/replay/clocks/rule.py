@@ -5,10 +5,9 @@ from datetime import date, timedelta
 from itertools import pairwise
 from typing import NamedTuple
 
-import msgspec
-
 from uicaliper.model.geometry import Rect
-from uicaliper.replay.text_stamps import Fields, Stamp, Token, stamps_in, tokens_of, without_cut_ends
+from uicaliper.replay.clocks.formats import Fields, Stamp, Token, stamps_in, tokens_of, without_cut_ends
+from uicaliper.replay.results import Timeline
 from uicaliper.steps.masked_text import repeats
 
 CLOCK_NOTE = "Taken as the same text, since it was the clock's time then and is now"
@@ -22,17 +21,6 @@ _MOST_QUOTED = 3  # times in one note
 
 _Span = tuple[float, float]
 """From and to, in seconds since 1970."""
-
-
-class Timeline(msgspec.Struct, frozen=True, kw_only=True, rename="camel"):
-    """When one run of the steps happened: the recording, or a replay. Times are in ms since 1970."""
-
-    started: int
-    inputs: tuple[tuple[int, int], ...]
-    """For each step, in order: when it was recorded, which identifies it, and when it began in this run."""
-    until: int
-    utc_offset: int
-    """Of local time, in minutes."""
 
 
 class SameTime(NamedTuple):

@@ -8,9 +8,9 @@ from uicaliper.model import boxes
 from uicaliper.model.geometry import Rect
 from uicaliper.model.pixels import Pixels
 from uicaliper.model.text_lines import SURE, TextLine
-from uicaliper.replay.text_layers import as_recorded, parted
-from uicaliper.replay.text_layout import Guides, Pairing, drawn_as, is_number, key_of, middle, pieces_of
-from uicaliper.replay.text_room import has_no_room, ink_near, is_at_wall, is_cut_across
+from uicaliper.replay.text_mode.layers import as_recorded, parted
+from uicaliper.replay.text_mode.layout import Guides, Pairing, drawn_as, is_number, key_of, middle, pieces_of
+from uicaliper.replay.text_mode.room import has_no_room, ink_near, is_at_wall, is_cut_across
 from uicaliper.steps.captions import is_name
 
 _WRAPS_WITHIN = 3  # heights of a line: a word that wraps otherwise lands no further up or down

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from uicaliper.model import boxes
 from uicaliper.model.geometry import Rect
 from uicaliper.model.text_lines import TextLine
-from uicaliper.replay.text_layout import Guides, Pairing, middle
+from uicaliper.replay.text_mode.layout import Guides, Pairing, middle
 
 _MOST_STRAY = (
     0.5  # of a pop-up's size: a text that moved this much more than the others is its namesake beneath

@@ -1,0 +1,1 @@
+"""`--mode text`: compare texts and states, and not the look. Start at `compare`."""
