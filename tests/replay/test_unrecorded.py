@@ -95,7 +95,7 @@ def test_what_stood_long_enough_to_read_is_noted(text, until, has_tree, said):
     passing.see(showing("Ready", until, has_tree=has_tree))
 
     planned = PlannedStep(ScriptLine(step=Step(seq=1, ts="", type="Click")), "", [], ["a shot"], None, None)
-    unlike_the_shot = SimpleNamespace(by_shots=lambda *_: SimpleNamespace(passed=False))
+    unlike_the_shot = SimpleNamespace(reads_texts=False, by_shots=lambda *_: SimpleNamespace(passed=False))
     wait = ResultWait(
         planned,
         before,

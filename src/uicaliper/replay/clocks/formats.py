@@ -1,6 +1,6 @@
 """The ways to read a date or a time out of two texts, in one format for both.
 
-`03/04/05` has several readings, and none is chosen here: `text_clocks.py` asks the clock which is meant.
+`03/04/05` has several readings, and none is chosen here: `rule.py` asks the clock which is meant.
 """
 
 import collections
