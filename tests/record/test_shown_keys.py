@@ -116,7 +116,7 @@ class Cell:
         image = Image.new("RGB", (300, 90), "white")
         pen = ImageDraw.Draw(image)
         left, text = (100, self.show(self.text)) if self.text else (106, self.old)
-        pen.text((left - 8 - FONT.getlength(self.label), 14), self.label, "black", FONT)
+        pen.text((80 - FONT.getlength(self.label), 14), self.label, "black", FONT)
         pen.rectangle(
             (left, 10, left + 130, 33), "#ffd" if self.text else "#9bd", "black", 1 + (not self.text)
         )
@@ -337,8 +337,27 @@ def test_a_cell_whose_frames_were_dropped():
     assert recorded(Cell(), "135", gap_s=BURST_S) == "135"
 
 
-def test_an_editor_with_no_caret_that_adds_to_the_cell():
-    assert recorded(Cell(show=lambda text: "120" + text, caret=None), "35") == "35"
+@pytest.mark.parametrize(("keys", "gap_s"), [("35", HUMAN_S), ("35", BURST_S), ("5", HUMAN_S)])
+def test_an_editor_with_no_caret_that_adds_to_the_cell(keys, gap_s):
+    assert recorded(Cell(show=lambda text: "120" + text, caret=None), keys, gap_s=gap_s) == keys
+
+
+def test_a_password_that_is_added_to_a_line_elsewhere():
+    assert recorded(Form(Key=dots, status=lambda text: "Tries left " + "3" * len(text)), "3") == "•"
+
+
+@pytest.mark.parametrize(("sign", "keys"), [("■", "1"), ("X", "x1")])
+def test_a_caret_that_touches_a_mask_is_no_digit(sign, keys):
+    cell = Cell("", show=lambda text: sign * len(text), caret="beam", label="Qty")
+    assert recorded(cell, keys, then=lambda _: None) == "•" * len(keys)
+
+
+def test_a_number_that_the_row_is_named_by():
+    assert recorded(Cell(label="Row 3"), "3") == "3"
+
+
+def test_a_single_character_over_a_text_that_has_it():
+    assert recorded(Cell("1200"), "1") == "1"
 
 
 def test_a_word_that_the_field_completes():
@@ -372,8 +391,10 @@ def test_a_mask_before_the_last_character_is_not_read_as_a_letter(sign):
     assert recorded(form, "ok", then=lambda form: form.fields.update(Key=lambda _: 2 * sign)) == "••"
 
 
-def test_a_single_character_that_turns_into_a_star():
-    assert recorded(Form(Key=str), "7", then=lambda form: form.fields.update(Key=stars)) == "•"
+@pytest.mark.parametrize("mask", [stars, dots])
+@pytest.mark.parametrize("key", "7e8")
+def test_a_single_character_that_turns_into_a_mask(key, mask):
+    assert recorded(Form(Key=str), key, then=lambda form: form.fields.update(Key=mask)) == "•"
 
 
 @pytest.mark.parametrize("cell", [Cell(label="Password:"), Cell("Password")], ids=["beside", "inside"])

@@ -2,8 +2,9 @@
 
 A line that merely has the text proves nothing, since the app's own word may be the password. It is an *echo* if
 
-1. it grew with the keys: an earlier frame has only their start in the same place, between the same neighbours; or
-2. the text ends at a caret that has just come there, before any other press, and nothing else before it is new.
+1. it grew with the keys: an earlier frame has only their start in the same place, between the same neighbours;
+2. the text ends at a caret that has just come there, before any other press, and nothing else before it is new; or
+3. the text was added to its end at once, before any other press, and nothing was drawn at a caret elsewhere.
 
 A field may put signs of its own between the keys, as in a phone number. Every key must be there all the same.
 """
@@ -17,7 +18,7 @@ from uicaliper.model.frame import Frame
 from uicaliper.model.geometry import Rect
 from uicaliper.record.new_ink import Glyphs
 from uicaliper.record.presses import Press
-from uicaliper.record.typed_text import MAY_BE_MASKS, comparable
+from uicaliper.record.typed_text import CARETS, MAY_BE_MASKS, comparable
 from uicaliper.record.whole_lines import (
     FindInks,
     WholeLine,
@@ -27,6 +28,8 @@ from uicaliper.record.whole_lines import (
     starts_alike,
 )
 
+AT_ONCE_S = 0.5
+"""Text that appears within this time of a key is an answer to that key."""
 # These bound the reading for keys that are never shown.
 _MOST_FRAMES = 3  # of those that may show the whole text, and again of those that may show its start
 _MOST_LINES = 12  # in one frame
@@ -41,6 +44,7 @@ class Typing(NamedTuple):
     """Earlier keys, whose text may be yet to appear."""
     later: Sequence[Press]
     """The presses that follow, but for Shift."""
+    drew_at_caret: bool
 
     def text_at(self, at: float = _NEVER) -> str:
         return comparable("".join(key.text for key in self.keys if key.at <= at))
@@ -80,11 +84,17 @@ class EchoFinder:
             lines = self._changed[base.at, frame.at]
             lines = [line for line in lines if text in typing.without_formatting(self._read(line.glyphs))]
             for line in lines:
-                olds = [self._read(old.glyphs) for old in self._lines_there(before, line, frame)]
-                if any(map(sounds_secret, olds)):
-                    return None  # the field's label stood inside it
+                there = self._lines_there(before, line, frame)
+                if any(sounds_secret(self._read(old.glyphs)) for old in there):
+                    return None  # the field's label, which may have stood inside it
+                neighbours = {
+                    other.glyphs.box
+                    for other in self._lines_there(frame, line, frame)
+                    if not other.glyphs.box.intersection(line.glyphs.box)
+                }
+                olds = [self._read(old.glyphs) for old in there if old.glyphs.box not in neighbours]
                 earlier = [one for one in frames if one.at < frame.at]
-                if self._ends_at_new_caret(typing, line, frame, olds) or self._grew(
+                if self._ends_in_new_text(typing, line, frame, olds) or self._grew(
                     typing, line, frame, olds, [before, *earlier]
                 ):
                     return Echo(frame, [line, *(other for other in lines if other is not line)])
@@ -114,19 +124,23 @@ class EchoFinder:
                     return True
         return False
 
-    def _ends_at_new_caret(self, typing: Typing, line: WholeLine, frame: Frame, olds: Sequence[str]) -> bool:
-        """Rule 2, for a single key, a completed word, and keys that a busy machine drew all at once."""
+    def _ends_in_new_text(self, typing: Typing, line: WholeLine, frame: Frame, olds: Sequence[str]) -> bool:
+        """Rules 2 and 3, for a single key, a completed word, and keys that a busy machine drew all at once."""
         text, reading = typing.text_at(), self._read(line.glyphs)
-        if not line.caret or any(press.at <= frame.at and press.kind != "text" for press in typing.later):
-            return False
         now, before = typing.without_formatting(reading), [typing.without_formatting(old) for old in olds]
-        if not (now.endswith(text) and comparable(reading).endswith(text[-1])):
+        if (
+            any(press.at <= frame.at and press.kind != "text" for press in typing.later)
+            or not (now.endswith(text) and comparable(reading).endswith(text[-1]))
+            or (len(text) > 1 and MAY_BE_MASKS.issuperset(text[:-1]))
+            or any(old.endswith(now + caret) for old in before for caret in ("", *CARETS))
+        ):
             return False
         head = now.removesuffix(text)
+        if line.caret:
+            return not head or any(head in old for old in before)
+        is_at_once = frame.at - typing.keys[-1].at <= AT_ONCE_S
         return (
-            not (len(text) > 1 and MAY_BE_MASKS.issuperset(text[:-1]))
-            and not any(now in old for old in before)
-            and (not head or any(head in old for old in before))
+            bool(head) and head in before and text not in CARETS and is_at_once and not typing.drew_at_caret
         )
 
     def _lines_there(self, other: Frame, line: WholeLine, frame: Frame) -> list[WholeLine]:

@@ -215,7 +215,7 @@ def _spots(before: Grey, after: Grey, region: Rect, group: Rect, area: Rect) -> 
         replaced = next((line for line, _ in olds if line and share_a_row(line.box, box)), None)
         # Typing over a selection may start with the same letters. But then the rest has gone.
         is_retyped = caret and replaced and replaced.box.right > caret.right + box.h / 2
-        if not is_retyped and _same_shape(before[box.slices], after[box.slices]):
+        if not is_retyped and same_shape(before[box.slices], after[box.slices]):
             continue
         stood_there = [c for _, c in olds if c and share_a_row(c, box) and abs(c.x - box.x) <= c.h]
         spots.append(
@@ -329,7 +329,7 @@ def _caret(ink: Mask) -> Rect | None:
     return None
 
 
-def _same_shape(old: Grey, new: Grey) -> bool:
+def same_shape(old: Grey, new: Grey) -> bool:
     """As when a selection is lifted, or a field is greyed out."""
     if not (old.std() and new.std()):
         return False

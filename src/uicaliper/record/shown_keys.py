@@ -22,8 +22,8 @@ from uicaliper.model.frame import Frame
 from uicaliper.model.geometry import Rect
 from uicaliper.model.pixels import Pixels
 from uicaliper.model.text_lines import ReadLine
-from uicaliper.record.echoes import EchoFinder, Typing
-from uicaliper.record.new_ink import Gain, Glyphs, Spot, gain_between, grey_of, starts_its_line
+from uicaliper.record.echoes import AT_ONCE_S, EchoFinder, Typing
+from uicaliper.record.new_ink import Gain, Glyphs, Spot, gain_between, grey_of, same_shape, starts_its_line
 from uicaliper.record.presses import Press
 from uicaliper.record.typed_text import (
     MAY_BE_MASKS,
@@ -38,7 +38,6 @@ from uicaliper.record.whole_lines import FindInks
 
 PATIENCE_S = 3.0
 """How long after its keys, or after the text before it, a slow app may draw a piece."""
-_AT_ONCE_S = 0.5  # text that appears within this time of its first key is an answer to that key
 # A scanner or a script may send a text and its Enter within this time, before any of it is drawn.
 _BURST_S = 0.04
 _BRIEFLY_S = 2.0  # a password field that shows the last character has hidden it after this long
@@ -51,6 +50,8 @@ _COPIES = 3  # of a lone glyph, for reading it
 _LEAST_LINE_PX = 10  # distances count in heights of a line, and small letters alone are lower than that
 _TALLEST_MASK = 4  # in heights of a line. Taller ink is a dialog or a menu that has opened over the text
 _BRACKET_HEIGHT = 0.75  # of its line, at least. A star or a dot is lower
+_GLYPH_WIDTH = 0.7  # of its line's height, as a rule
+_THINNEST_MASK = 3  # ink that is more times as tall as wide is a stem or a caret
 _ZERO_WIDTH = 0.85  # of its height, at most. A ring that a field draws as a mask is read alike, but is round
 
 
@@ -171,7 +172,7 @@ class StretchReader:
         later = [p for p in others if p.at >= self._keys[-1].at and p not in self._keys and p.kind != "case"]
         undrawn = [key for key in self._keys_to_draw(before, frames[0]) if key not in (*self._keys, *later)]
         for end in sorted({len(self._keys), min(len(self._keys), _START_KEYS)}, reverse=True):
-            typing = Typing(self._keys[:end], undrawn, [*self._keys[end:], *later])
+            typing = Typing(self._keys[:end], undrawn, [*self._keys[end:], *later], bool(self._at_caret))
             if echo := self._echoes.find(typing, before, frames):
                 frame, text = echo.frame, self._text[: self._offsets[end]]
                 starts = tuple(
@@ -307,7 +308,7 @@ class StretchReader:
         spot, has_caret = line.spots[0], line.spots[-1].caret_after
         if spot.scrolled_in:
             return False
-        is_at_once = frame.at - self._keys[start].at <= _AT_ONCE_S
+        is_at_once = frame.at - self._keys[start].at <= AT_ONCE_S
         since = [press for press in self._stretch.others if self._keys[-1].at <= press.at <= frame.at]
         ending = next((press for press in since if press.kind == "navigation"), None)
         if ending and ending.text != "\t":
@@ -366,8 +367,14 @@ class StretchReader:
             if self._stretch.follows_masked or (MAY_BE_MASKS.issuperset(piece.typed.text) and not is_zero):
                 return masked
             open_until = piece.frame.at + _BRIEFLY_S
-            for new in self._drawn_in(box, piece, frames, open_until):
-                if new.box.h <= _TALLEST_MASK * height and may_hide(self._read(new), ahead_of_last):
+            # A caret or a selection that comes over the last glyph may be illegible too.
+            last = _end_of(box, min(_GLYPH_WIDTH * box.h / box.w, 1))
+            altered = [
+                f for f in frames if piece.frame.at < f.at <= open_until and not _kept(last, piece.frame, f)
+            ]
+            for new in self._drawn_in(box, piece, altered, open_until):
+                is_mask_shaped = new.box.h <= min(_TALLEST_MASK * height, _THINNEST_MASK * new.box.w)
+                if is_mask_shaped and may_hide(self._read(new), ahead_of_last):
                     return masked
         if self._may_be_ahead_of_prompt(piece):
             open_until = piece.frame.at + PATIENCE_S
@@ -487,6 +494,12 @@ def _starts(line: _Line, frame: Frame) -> tuple[_Start, ...]:
 
 def _end_of(box: Rect, share: float) -> Rect:
     return boxes.from_corners(box.right - max(round(box.w * share), 1), box.y, box.right, box.bottom)
+
+
+def _kept(box: Rect, frame: Frame, later: Frame) -> bool:
+    """Whether the later frame has the same glyphs in that part of the screen, in any colour."""
+    inside = box.moved(-frame.rect.x, -frame.rect.y).slices
+    return same_shape(grey_of(frame, frame.rect)[inside], grey_of(later, frame.rect)[inside])
 
 
 def _spread(frames: Sequence[Frame], most: int) -> list[Frame]:

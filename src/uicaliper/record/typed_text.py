@@ -9,7 +9,7 @@ from uicaliper.model.node import DOTS
 # Signs that fonts draw alike, or that the reader confuses, each as the first of its group.
 _GROUPS = "l1i|!ı", "o0ø°", "bßβ", "-–—−_一", "'`‘’´", '"“”', ":;", "x×", "*∗★☆水米", ".,·" + "".join(DOTS)
 _ALIKE = {sign: group[0] for group in _GROUPS for sign in group}
-_CARETS = frozenset("l-")  # how a caret that was not cut out is read
+CARETS = frozenset("l-")  # how a caret that was not cut out is read
 # Old text that a field cuts off, or that a cursor covers, may have one wrong character in so many.
 _CHARS_A_STRAY = 5
 _FEWEST_TO_MISREAD = 3  # characters, for one of them to be read wrongly
@@ -69,7 +69,7 @@ def text_before(
             continue
         if line.new.count(seen) <= line.old.count(seen) and not (line.new == seen != line.old):
             continue
-        if typed_after.startswith(behind) or (behind in _CARETS and not line.is_without_caret):
+        if typed_after.startswith(behind) or (behind in CARETS and not line.is_without_caret):
             behind = ""
         # A word that no longer fits its line takes its first letters along to the next.
         rest = behind if typed_before.endswith(ahead) else ahead + behind
@@ -89,5 +89,5 @@ def _is_misreading(seen: str, text: str, line: Reading) -> bool:
     if not (letter.isascii() and letter.isalnum()) or letter in MAY_BE_MASKS:
         return False
     return is_inside or (
-        wrong[0] > 0 and line.is_cut_off and letter not in _CARETS and seen[-2:] not in line.old
+        wrong[0] > 0 and line.is_cut_off and letter not in CARETS and seen[-2:] not in line.old
     )

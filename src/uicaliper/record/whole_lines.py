@@ -28,6 +28,7 @@ _OVERHANG_PX = 2  # a caret reaches this far below the baseline, which a letter'
 _CARET_GAP = 0.25  # of its height. A wall or a prompt's cursor stands further from the text
 _SERIF_PX = 3  # the bars of a caret that is shaped like an I reach this far to the side
 _BLOCK_PX = 4  # a cursor this wide is a block or a selection
+_RIM_PX = 3  # of background around a glyph, before a border
 _MID_GREY = 128
 _SAME_GLYPH = 0.8  # the correlation of a glyph with itself, when a caret or a neighbour has touched it
 
@@ -67,8 +68,11 @@ def lines_at(frame: Frame, area: Rect, find_inks: FindInks) -> Iterator[WholeLin
     wanted = boxes.grown(area, _BESIDE_PX).moved(-crop.x, -crop.y)
     for box, strength in find_inks(_in_one_colour(frame.rgb[crop.slices]), wanted):
         glyphs = Glyphs(box.moved(crop.x, crop.y), strength)
-        yield from _up_to_carets(glyphs, grey)
-        yield WholeLine(glyphs)
+        parts = list(_up_to_carets(glyphs, grey))
+        yield from parts
+        # A caret at the end is never left in, since it would be read as `l` or `1`.
+        if not any(part.caret and part.caret.right + _SERIF_PX >= glyphs.box.right for part in parts):
+            yield WholeLine(glyphs)
 
 
 def lone_glyphs(before: Frame, start: Frame, line: WholeLine, frame: Frame) -> list[WholeLine]:
@@ -89,7 +93,8 @@ def _up_to_carets(glyphs: Glyphs, grey: Grey) -> Iterator[WholeLine]:
     top = max(box.y - highest, 0)
     band = grey[top : box.bottom + highest, box.x : box.right + box.h].astype(np.int16)
     middle = box.y + box.h // 2 - top
-    ground = np.median(band[box.y - top : box.bottom - top, : min(box.w, box.h)])
+    # Around the first glyph, since the rest may be selected. A filled mask covers most of its own box.
+    ground = np.median(grey[boxes.grown(Rect(box.x, box.y, box.h // 2, box.h), _RIM_PX).slices])
     inked = np.abs(band - ground) >= 2 * LEAST_CONTRAST
     # For each column, how far its ink goes up and down from the middle of the line.
     ups, downs = inked[middle::-1].cumprod(axis=0).sum(axis=0), inked[middle:].cumprod(axis=0).sum(axis=0)
