@@ -91,6 +91,30 @@ def test_equal_texts_are_told_apart_by_their_rows(drawn):
     assert find_again(then, bobs, drawn(*rows("Ann", "Cy"))) is None
 
 
+def test_labels_that_were_read_as_one_are_found_when_read_apart(monkeypatch):
+    def bar(*labels):
+        drawing = Drawing()
+        for x, label in labels:
+            drawing.text(label, x, 40)
+        return drawing
+
+    def found_in(now):
+        monkeypatch.setattr(
+            target_by_text, "picture_of", lambda pixels: (lit if pixels is shot else now).picture()
+        )
+        whole = now.picture().whole
+        pixels = np.dstack([now.pixels[..., ::-1], np.full((whole.h, whole.w), 255, np.uint8)])
+        text = RecordedText(LiveText(ENGINE), target, (shot, whole), (20, 40), (20, 40))
+        return text.in_place(WindowState(Frame(pixels=pixels, rect=whole, at=0), None, whole))
+
+    lit = bar((10, "File"), (50, "Edit")).box(6, 30, 34, 20, None)
+    shot = lit.pixels
+    target = StepTarget(source="coordinate_only", text="File Edit", text_rect=Rect(6, 30, 70, 20))
+
+    assert found_in(bar((10, "File"), (50, "Edit"))) == (20, 40)
+    assert found_in(bar((10, "Quit"), (50, "Edit"))) is None
+
+
 def test_a_text_that_now_stands_in_two_new_places_is_not_chosen(drawn):
     with pytest.raises(
         uicaliper.ControlNotFound, match=r'cannot be told.*"Go on" at 1\d\d,92, "Go on" at 1\d\d,132'

@@ -86,7 +86,7 @@ class ResultWait:
         if (
             (look := planned.before_moving_on)
             and not line.unchecked
-            and (result := self._await_unmoved(look))
+            and (result := self._await_unmoved(look)) is not None
         ):
             return result
         if line.pointer_after:
@@ -139,14 +139,20 @@ class ResultWait:
     def _await_unmoved(self, look: OtherLook) -> Comparison | None:
         """A pass if the window looks as before the pointer moved on, and stays so for as long as the user waited.
 
-        The pointer then need not follow, which is safer: a submenu that has been open for long closes on a click.
+        None if the after shot must decide. Not to follow the pointer is safer: a submenu that has been open
+        for long closes on a click.
         """
         line = self._planned.line
         if look.pointer and line.step.input and look.pointer != (line.step.input.rx, line.step.input.ry):
             self._hover(look.pointer, self._engine.look())
-        self.state, result = self._best_state(
-            functools.partial(self._judge.by_shots, look.shots), LEAST_PATIENCE_S
-        )
+        by_look = functools.partial(self._judge.by_shots, look.shots)
+        self.state, result = self._best_state(by_look, LEAST_PATIENCE_S)
+        if result.findings and not self._judge.may_pass_by(look.shots, result):
+            # The pointer changed nothing where the faults are, so following it would only add to them.
+            result = self._await_match(by_look, max(_FADE_S, self._patience_s - LEAST_PATIENCE_S))
+            if result.findings and not self._judge.may_pass_by(look.shots, result):
+                self.judged_by = look.shots[0]
+                return result
         if not result.passed:
             return None
         # A tree would show that an answer is still missing. Without one, a slower app must be given the time.

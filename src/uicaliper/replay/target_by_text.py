@@ -155,7 +155,13 @@ class RecordedText:
         row = Rect(0, self._box.y, self._then.whole.w, self._box.h).union(Rect(*self._point, 1, 1))
         if boxes.encloses(self._then.whole, row) and boxes.encloses(now.whole, row.moved(dx, dy)):
             old, new = self._then.pixels[row.slices], now.pixels[row.moved(dx, dy).slices]
-            if (old == new).all():
+            differs = (old != new).any(axis=(0, 2))
+            if not differs.any():
+                return state.on_screen(self._offset)
+            # A highlight's border can make the reader join labels that it parts without one.
+            differs[boxes.grown(self._box, _IN_PLACE_PX).slices[1]] = False
+            words = [w for line in _row(now, box) for w in line.words if box.contains(*centre(w.box))]
+            if words and not differs.any() and self._is_it(TextLine(tuple(words), box)):
                 return state.on_screen(self._offset)
         here = (line for line in _row(now, box) if self._is_it(line) and _is_at(line.box, box))
         if (line := next(here, None)) and self._mates(now, line.box) == len(self._mates_then(self._box)):
