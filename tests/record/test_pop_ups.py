@@ -31,7 +31,8 @@ def marked(action, *frames):
     [
         ("Move", 1.5, BELOW, True),
         ("LeftUp", 2.5, BELOW, True),
-        ("LeftUp", 1.8, BELOW, False),
+        ("LeftUp", 1.8, BELOW, True),
+        ("LeftUp", 1.8, Rect(40, 70, 80, 48), False),
         ("Move", 1.5, BESIDE, False),
         ("Move", 1.5, Rect(40, 70, 80, 200), False),
         ("Move", 1.5, BELOW.moved(150, 0), False),

@@ -120,3 +120,11 @@ def test_a_change_soon_after_the_pointer_came_may_be_its_doing(changed_at, trigg
     shots = after_shots((4, "move", (20, 110)), *changes(LABEL, changed_at), (9, "move", (20, 200)))
 
     assert [(shot.at, shot.trigger) for shot in shots[1:]] == [(9, trigger)]
+
+
+def test_a_label_that_was_set_with_a_spinner_is_no_part_of_it():
+    both = changes(Rect(SPINNER.x, SPINNER.y, 60, SPINNER.h), 1.15)
+
+    [shot] = after_shots(*both, *changes(SPINNER, *every(0.1, 1.2, 3.9)), next_input=4)
+
+    assert shot.unrest.moving == (SPINNER,)

@@ -55,7 +55,12 @@ def test_a_wrong_value_that_stays_fails_once(judged, has_tree):
     assert step(("", "Saved"), ("", "Saved")) == ("pass", [])
     assert step(("Total 1,500", "Sent"), ("Total 1,600", "Lost")) == ("fail", [1])
     assert step(("Total 1,500", "Sent"), ("Total 1,600", "Lost")) == ("pass", [1, 4])
-    assert step(("Total 2,500",), ("Total 2,900",)) == ("fail", [])
+    assert step(("Paid in full",), ("Refused",)) == ("fail", [])
+
+
+def test_a_running_total_that_is_off_fails_once(judged):
+    assert judged(*(showing(total, has_tree=True) for total in ("Sum 150", "Sum 160"))) == ("fail", [])
+    assert judged(*(showing(total, has_tree=True) for total in ("Sum 250", "Sum 260"))) == ("pass", [1])
 
 
 def test_a_wrong_value_that_has_scrolled_is_known_by_its_text(judged):

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from tests.replay.builders import MIDDLE, TOP, WINDOW, control, root, state
 from uicaliper import Frame, Rect
 from uicaliper.desktop.motion import changed_parts, without_tooltip_overhang
-from uicaliper.replay.judge_motion import LiveMotion, RecordedUnrest, residues, with_excused
+from uicaliper.replay.judge_motion import LiveMotion, RecordedUnrest, drawn_sooner, residues, with_excused
 
 BLACK, GREY, WHITE = 0, 128, 255
 CARET, BAR, SPINNER = Rect(40, 62, 2, 14), Rect(290, 60, 5, 80), Rect(100, 120, 16, 16)
@@ -108,6 +108,28 @@ def test_a_faint_corner_of_a_shadow_is_a_residue_but_a_recoloured_square_or_text
     assert not any(residues(corner(240), corner(220)))
     assert not any(residues(frame((SPINNER, 200)).rgb, frame((SPINNER, 201)).rgb))
     assert not np.array_equal(with_excused(text, lighter, list(residues(text, lighter)))[0], lighter)
+
+
+@pytest.mark.parametrize(
+    ("texts", "spins", "passes"),
+    [
+        # live, then the recording: before, after, and the next step's first and last
+        (("42", "none", "none", "none", "42"), False, True),
+        (("43", "none", "none", "none", "42"), False, False),
+        (("42", "none", "none", "42", "42"), False, False),
+        (("none", "none", "42", "42", "none"), False, False),
+        (("42", "none", "Working", "42", "42"), True, True),
+        (("none", "none", "42", "42", "none"), True, False),
+    ],
+)
+def test_only_an_answer_that_came_late_may_come_sooner(texts, spins, passes):
+    live, before, recorded, first, last = (frame(text=text).rgb for text in texts)
+
+    excuses = drawn_sooner(
+        live, before=before, recorded=recorded, meanwhile=first, later=last, spinners=[SPINNER] * spins
+    )
+
+    assert any(excuses) == passes
 
 
 def test_a_tooltip_that_overhangs_changes_nothing():

@@ -1,5 +1,6 @@
 """Which parts of a window change from frame to frame, and which of them keep changing. Boxes are on the screen."""
 
+import collections
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -28,6 +29,11 @@ _LEAST_MOVING_S = 0.6  # toolkits end a fade or a slide within half a second
 _NEAR_PX = 16  # how far a spinner's dot or a progress bar's block goes from one frame to the next
 _TOUCHES_PX = 2  # from an animation to a further dot of its spinner
 _TRACK_SLENDERNESS = 4  # width over height, from which an animation is taken for a progress bar
+_MOST_STRAYS, _FRAMES_PER_STRAY = (
+    2,
+    3,
+)  # a label beside a spinner is set once or twice, among many more frames
+_WOBBLE_PX = 4  # by which one frame of a spinner may reach past the others
 _GROWTH = 3  # a part this many times as large as an animation is no frame of it, but what was drawn around it
 _LONGEST_TRAIL_S = 3.0  # the slowest progress bars cross their track in this time
 
@@ -103,6 +109,7 @@ class Trail:
     box: Rect
     first_at: float
     last_at: float
+    parts: list[Rect]
     changes: int = 1
 
     def keeps_moving(self, at: float) -> bool:
@@ -131,9 +138,23 @@ def trails(newest_first: Iterable[FrameChange], at: float) -> list[Trail]:
             if trail := next((trail for trail in unbroken if _goes_on_from(part.box, trail.box)), None):
                 trail.changes += trail.first_at != change.at
                 trail.box, trail.first_at = trail.box.union(part.box), change.at
+                trail.parts.append(part.box)
             elif at - change.at <= _ANIMATION_GAP_S:
-                found.append(Trail(part.box, change.at, change.at))
+                found.append(Trail(part.box, change.at, change.at, [part.box]))
     return found
+
+
+def animated_box(parts: Sequence[Rect]) -> Rect:
+    """Around the frames of an animation, without what changed beside it only once or twice, such as its label."""
+    usual_rows = collections.Counter((part.y, part.h) for part in parts).most_common(1)[0][0]
+    in_track = [part for part in parts if (part.y, part.h) == usual_rows]
+    track = boxes.joint(in_track)
+    if len(in_track) > len(parts) / 2 and len({part.x for part in in_track}) > len(in_track) / 2:
+        return track  # the block of a progress bar is somewhere else in each frame
+    strays = min(_MOST_STRAYS, len(parts) // _FRAMES_PER_STRAY)
+    sides = np.sort(boxes.corners(parts), axis=0)
+    core = boxes.from_corners(*sides[strays, :2].tolist(), *sides[-1 - strays, 2:].tolist())
+    return boxes.joint([core, *(part for part in parts if boxes.encloses(core, part, _WOBBLE_PX))])
 
 
 def track_of(animation: Rect, frame: Rect) -> Rect:

@@ -14,6 +14,7 @@ from uicaliper.model.ports import Frames
 # GTK 4, Tk and others show a tooltip as they do a menu. But it is small, and opens by itself above or below a
 # pointer that has come to rest. A submenu opens beside the pointer, and a menu in answer to a click.
 _TALLEST_PX, _NEAR_PX, _BESIDE_PX = 100, 48, 4
+_ONE_LINE_PX = 32  # too low for a menu
 _RESTED_S = 0.3
 _SLOWEST_MENU_S = 1.2  # after a click, on a busy machine
 
@@ -65,7 +66,7 @@ class MarkedFrames:
             and boxes.gap(box, pointer) <= _NEAR_PX
             and not box.y - _BESIDE_PX <= pointer.y < box.bottom
             and at - moved_at >= _RESTED_S
-            and (moved_at > self._input_at or at - self._input_at >= _SLOWEST_MENU_S)
+            and (moved_at > self._input_at or at - self._input_at >= _SLOWEST_MENU_S or box.h <= _ONE_LINE_PX)
         )
 
 

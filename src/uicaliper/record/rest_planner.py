@@ -6,7 +6,7 @@ import math
 
 from msgspec.structs import replace
 
-from uicaliper.desktop.motion import FrameChange, Part, is_frame_of, trails
+from uicaliper.desktop.motion import FrameChange, Part, animated_box, is_frame_of, trails
 from uicaliper.model.boxes import encloses
 from uicaliper.model.capture_options import DEFAULT_DELAY_S, DEFAULT_LEVEL
 from uicaliper.model.events import AT_REST, POINTER_MOVED
@@ -128,7 +128,7 @@ class RestPlanner(ShotPlanner):
         found, pointer = trails(since_input, at), self._pointer_during(at, at)
         return Unrest(
             caret=next(blinked, None),
-            moving=tuple(trail.box for trail in found if trail.keeps_moving(at)),
+            moving=tuple(animated_box(trail.parts) for trail in found if trail.keeps_moving(at)),
             settling=tuple(
                 trail.box
                 for trail in found

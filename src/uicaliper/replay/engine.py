@@ -20,7 +20,7 @@ from uicaliper.desktop.tree.reading import START_UP_S
 from uicaliper.model.actions import Button, Direction
 from uicaliper.model.errors import BadInput, NoTree, Unavailable, WindowMinimised
 from uicaliper.model.frame import Frame
-from uicaliper.model.geometry import Rect
+from uicaliper.model.geometry import Rect, overlap
 from uicaliper.model.inputs import Modifier
 from uicaliper.model.node import Node
 from uicaliper.model.ports import (
@@ -43,6 +43,7 @@ _QUIET_S = 0.12  # several display frames without a change: the app has drawn it
 _RESTLESS_S = 1.5  # a window that never rests, such as one with a spinner, is taken as it is after this
 _BRIEFLY_S = 0.3  # for what the arrival of the pointer sets off, such as a highlight
 _RECHECK_S = 0.25  # between reads of an unchanged window, since a tree can change with no pixel changing
+_SAME_WINDOW = 0.8  # of their areas: two boxes of one window differ by a border or a shadow at most
 _POLL_S = 0.02  # between tries
 _HANDOVER_S = 1.0  # when a menu or dialog closes, no window has the focus for a moment
 _DOUBLE_CLICK_S, _DOUBLE_CLICK_PX = 0.55, 8  # just over what desktops allow by default
@@ -340,6 +341,13 @@ class Engine:
         """The boxes of the related window and of the child window there. Raises `InputRefused` over another app."""
         self._injector.check_point(*point)
         return self._injector.pop_up_at(*point), self._injector.child_at(*point)
+
+    def has_menu_at(self, point: Point) -> bool:
+        """Whether a pop-up is there that is no dialog."""
+        box = self._injector.pop_up_at(*point)
+        return box is not None and not any(
+            overlap(box, other.rect) > _SAME_WINDOW for other in self._windows.list()
+        )
 
     def modal_dialog(self) -> Window | None:
         """The dialog that blocks input to the window, if there is one."""

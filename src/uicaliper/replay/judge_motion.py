@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from uicaliper.desktop.motion import FrameChange, Part, changed_parts, is_frame_of, parts_of
+from uicaliper.desktop.motion import FrameChange, Part, animated_box, changed_parts, is_frame_of, parts_of
 from uicaliper.model import boxes
 from uicaliper.model.blobs import find_blobs
 from uicaliper.model.frame import Frame, Pixels
@@ -18,6 +18,7 @@ from uicaliper.model.pixels import apart
 
 CARET, RESIDUE = "the caret", "what a fade left behind"
 _SCROLL_BAR, _ANIMATION = "a scroll bar that fades in and out", "what keeps moving by itself"
+_AHEAD = "what the app drew sooner than in the recording"
 _SETTLING, _TOOLTIP = "what was still being drawn in the recording", "what a recorded tooltip covers"
 
 # A scroll bar that lies over the content is a solid strip. A line of text is as thin, but has gaps.
@@ -98,11 +99,12 @@ class LiveMotion:
 
         None unless it goes on after `since`, because one that has ended shows its result.
         """
-        box, frames = recorded, 0
+        reach, frames, shown = recorded, 0, []
         for at, parts in self._changes:
-            own = [part.box for part in parts if not part.is_caret and is_frame_of(part.box, box)]
-            box, frames = boxes.joint([box, *own]), frames + (bool(own) and at > since)
-        return box if frames >= _LEAST_FRAMES else None
+            own = [part.box for part in parts if not part.is_caret and is_frame_of(part.box, reach)]
+            reach, frames = boxes.joint([reach, *own]), frames + (bool(own) and at > since)
+            shown += own
+        return recorded.union(animated_box(shown)) if frames >= _LEAST_FRAMES else None
 
 
 def _is_bar(part: Part) -> bool:
@@ -126,6 +128,32 @@ def _is_ground(pixels: Pixels, strip: Rect) -> bool:
     rows = pixels[strip.y : strip.bottom]
     same = (rows[:, strip.x + strip.w // 2] == rows[:, max(strip.x - 1, 0)]).all(axis=1)
     return bool(same.mean() >= _GROUND_SHARE)
+
+
+def drawn_sooner(
+    live: Pixels,
+    *,
+    before: Pixels,
+    recorded: Pixels,
+    meanwhile: Pixels,
+    later: Pixels,
+    spinners: Sequence[Rect],
+) -> Iterator[Excuse]:
+    """The parts that already look as the recording shows them `later`, once its slower app had answered.
+
+    `meanwhile` is the next step's first shot, and `spinners` are those that had ended by its last. Without one,
+    the answer must have been missing in both. A part that still looks as `before` the step has not answered at all.
+    """
+    if len({pixels.shape for pixels in (live, before, recorded, meanwhile, later)}) > 1:
+        return
+    for box, _ in parts_of((recorded != live).any(axis=2)):
+        now, first, then, second, last = (p[box.slices] for p in (live, before, recorded, meanwhile, later))
+        if spinners:
+            is_early = any(map(box.intersection, spinners)) or not np.array_equal(now, first)
+        else:
+            is_early = np.array_equal(first, then) and np.array_equal(then, second)
+        if is_early and np.array_equal(now, last):
+            yield Excuse(_AHEAD, box)
 
 
 def residues(recorded: Pixels, live: Pixels) -> Iterator[Excuse]:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
+import numpy as np
 from msgspec.structs import replace
 
 from uicaliper.desktop.motion import parts_of
@@ -15,7 +16,15 @@ from uicaliper.model.settings import Rules
 from uicaliper.replay.clocks.in_pixels import clock_boxes
 from uicaliper.replay.clocks.in_trees import tree_as_now
 from uicaliper.replay.clocks.rule import Clocks, SameTime, clock_notes
-from uicaliper.replay.judge_motion import CARET, RESIDUE, Excuse, LiveMotion, residues, with_excused
+from uicaliper.replay.judge_motion import (
+    CARET,
+    RESIDUE,
+    Excuse,
+    LiveMotion,
+    drawn_sooner,
+    residues,
+    with_excused,
+)
 from uicaliper.replay.judge_repeats import Fault, KnownFaults, Pictures
 from uicaliper.replay.plan import PlannedStep
 from uicaliper.replay.plan_shots import ShotWithScene
@@ -173,6 +182,20 @@ class PictureJudge:
         excuses = list(self._leeway.motion.excuses(recorded, shot.unrest, state.frame, scroll_bars))
         if self._rules.criteria.mode == "migration":
             excuses += residues(recorded, state.frame.rgb)
+        if (
+            (late := self._planned.late_answer)
+            and self._planned.before
+            and not np.array_equal(recorded, state.frame.rgb)
+        ):
+            before, first, last = map(self.pixels_of, (self._planned.before[0], late.first, late.last))
+            excuses += drawn_sooner(
+                state.frame.rgb,
+                before=before,
+                recorded=recorded,
+                meanwhile=first,
+                later=last,
+                spinners=late.spinners,
+            )
         return with_excused(recorded, state.frame.rgb, excuses)
 
 

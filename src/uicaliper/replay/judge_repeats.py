@@ -1,5 +1,6 @@
 """Tell a step's own faults from those that an earlier step failed for, so that one cause is one failure."""
 
+import re
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
@@ -7,11 +8,14 @@ import numpy as np
 from msgspec.structs import replace
 
 from uicaliper.model import boxes
-from uicaliper.model.findings import Comparison, Finding, places
+from uicaliper.model.findings import Comparison, Finding, Verdict, places
 from uicaliper.model.geometry import Rect
 from uicaliper.model.pixels import Mask, Pixels
 
 STILL_WRONG = "Still shows what was wrong at step"
+_UNCHECKED = "was not checked"  # as every note says that alone would make a step inconclusive
+_SAME_PLACE_PX = 16  # a letter or two, by which a wrong text may have grown
+_DIGITS = re.compile(r"\d+")
 _KEPT_PICTURES = 4  # pairs, of the latest failures; older faults are known by their words alone
 
 
@@ -71,14 +75,19 @@ class KnownFaults:
         differs = _differs(*now) if now else np.zeros((0, 0), np.bool_)
         new_since = {seq: differs & ~_as_then(then, now) for seq, then in self._pictures.items() if now}
 
+        redrawn = {
+            seq: ~_as_then(then._replace(live=now.live), now) for seq, then in self._pictures.items() if now
+        }
+
         def looks_as_then(fault: Fault, finding: Finding) -> bool:
+            """Neither run has changed there. Or the place is still wrong, while the recording shows the same there."""
+            if fault.seq not in new_since or _is_whole(fault.finding, self._pictures[fault.seq]):
+                return False
             return (
-                fault.seq in new_since
-                and not _is_whole(fault.finding, self._pictures[fault.seq])
-                and any(one.intersection(other) for one in _boxes(finding) for other in _boxes(fault.finding))
+                any(one.intersection(other) for one in _boxes(finding) for other in _boxes(fault.finding))
                 and _holds_any(differs, finding)
                 and not _holds_any(new_since[fault.seq], finding)
-            )
+            ) or (_is_within(finding, fault.finding) and not _holds_any(redrawn[fault.seq], finding))
 
         own, known = [], []
         for finding in result.findings:
@@ -91,7 +100,9 @@ class KnownFaults:
                 known.append(Fault(fault.seq, finding))
             else:
                 own.append(finding)
-        return noting(replace(result, findings=tuple(own), verdict="fail" if own else "pass"), known), known
+        is_unchecked = any(_UNCHECKED in note for note in result.notes)
+        verdict: Verdict = "fail" if own else "inconclusive" if is_unchecked else "pass"
+        return noting(replace(result, findings=tuple(own), verdict=verdict), known), known
 
 
 def noting(result: Comparison, faults: Sequence[Fault]) -> Comparison:
@@ -106,7 +117,11 @@ def _says_the_same(old: Finding, new: Finding, now: Pictures | None) -> bool:
         return True  # the control that is named by the text that is wrong, however little of it shows
     texts = [(old.before_text, new.before_text), (old.after_text, new.after_text)]
     if both := [was == is_now for was, is_now in texts if was and is_now]:
-        return all(both)
+        # A running total or a clock that is off stays wrong with other digits.
+        shapes = (
+            _DIGITS.sub("0", was) == _DIGITS.sub("0", is_now) for was, is_now in texts if was and is_now
+        )
+        return all(both) or (all(shapes) and _is_within(new, old))
     # The words for an unnamed place that changed say nothing about what it shows now.
     is_whole = now is None or new.axis == "size" or _is_whole(new, now)
     return old.message == new.message and (is_whole or new.element is not None)
@@ -145,6 +160,11 @@ def _is_whole(finding: Finding, pictures: Pictures) -> bool:
 
 def _is_in(mask: Mask, finding: Finding, pictures: Pictures) -> bool:
     return not _is_whole(finding, pictures) and _holds_any(mask, finding)
+
+
+def _is_within(new: Finding, old: Finding) -> bool:
+    inner, outer = Rect(*new.box), Rect(*old.box)
+    return bool(inner.intersection(outer)) and boxes.encloses(outer, inner, _SAME_PLACE_PX)
 
 
 def _holds_any(mask: Mask, finding: Finding) -> bool:

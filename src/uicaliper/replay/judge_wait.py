@@ -139,7 +139,7 @@ class ResultWait:
     def _await_unmoved(self, look: OtherLook) -> Comparison | None:
         """A pass if the window looks as before the pointer moved on, and stays so for as long as the user waited.
 
-        None if the after shot must decide. Not to follow the pointer is safer: a submenu that has been open
+        None if the after shot must decide. In a menu, not to follow the pointer is safer: a submenu that has been open
         for long closes on a click.
         """
         line = self._planned.line
@@ -153,7 +153,11 @@ class ResultWait:
             if result.findings and not self._judge.may_pass_by(look.shots, result):
                 self.judged_by = look.shots[0]
                 return result
-        if not result.passed:
+        if not (
+            result.passed
+            and line.pointer_after
+            and self._engine.has_menu_at(self.state.on_screen(line.pointer_after))
+        ):
             return None
         # A tree would show that an answer is still missing. Without one, a slower app must be given the time.
         slowness = 1 if self.state.tree else _SLOWER_APP
@@ -169,7 +173,11 @@ class ResultWait:
         result = self._await_match(self._judge.judge, self._patience_s)
         failed, pointer = self.state, None
         for look in self._planned.other_looks:
-            if not self._judge.may_pass_by(look.shots, result):
+            # The look from before the pointer moved on would also excuse an answer that never came.
+            is_allowed = look is not self._planned.before_moving_on or self._is_at_pointer(
+                result, look, failed
+            )
+            if not (is_allowed and self._judge.may_pass_by(look.shots, result)):
                 continue
             pointer = pointer or self._engine.park_pointer()
             self._hover(look.pointer, failed)
@@ -203,6 +211,9 @@ class ResultWait:
         engine, motion = self._engine, self._leeway.motion
         moves = self._planned.moving
         seen = list(known)  # the last one or two, which differ only by a thin bar
+        # Only the run's first fault is waited out while it keeps changing, as a spinner does.
+        is_brief = self._leeway.known or patience_s < LEAST_PATIENCE_S
+        give_up_at = time.perf_counter() + patience_s + _FAILED_PATIENCE_S if is_brief else math.inf
         wrong: tuple[bytes, float] = b"", 0.0  # how the faults look, and since when
         for state in self._states(patience_s):
             if seen and (engine.differs(seen[-1][0].frame, state.frame) or seen[-1][0].tree != state.tree):
@@ -221,7 +232,7 @@ class ResultWait:
             # A clock keeps the window changing, which is no reason to wait for what is wrong elsewhere.
             look = b"".join(state.frame.packed[grown(Rect(*f.box), 0).slices].tobytes() for f in findings)
             wrong = wrong if look == wrong[0] else (look, state.frame.at)
-            if state.frame.at - wrong[1] > patience_s:
+            if state.frame.at - wrong[1] > patience_s or state.frame.at > give_up_at:
                 break
         return min(reversed(seen), key=lambda both: len(both[1].findings))
 
@@ -316,6 +327,14 @@ class ResultWait:
                 return
         if not (point and self._engine.try_hover(point)):
             self._engine.park_pointer()
+
+    def _is_at_pointer(self, result: Comparison, look: OtherLook, state: WindowState) -> bool:
+        """Whether each finding lies where the recorded pointer had been."""
+        line, frame = self._planned.line, state.frame.rect
+        offsets = (look.pointer, line.pointer_after, *(offset for offset, _ in line.stays))
+        points = [state.on_screen(offset) for offset in offsets if offset]
+        places = (Rect(*f.box).moved(frame.x, frame.y).inset(-GLOW_PX) for f in result.findings)
+        return all(any(place.contains(*point) for point in points) for place in places)
 
     def _may_be_highlight(self, result: Comparison, state: WindowState) -> bool:
         """Whether each finding is a change of colour, or lies where the pointer clicked or went next."""

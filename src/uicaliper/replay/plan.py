@@ -35,7 +35,7 @@ from uicaliper.replay.plan_script import (
     with_rest_known,
     write_script,
 )
-from uicaliper.replay.plan_shots import LastSeen, OtherLook, ShotPicker, ShotWithScene
+from uicaliper.replay.plan_shots import LastSeen, LateAnswer, OtherLook, ShotPicker, ShotWithScene
 from uicaliper.replay.results import RecordedEnd, Timeline
 from uicaliper.replay.step_range import WHOLE, StepRange, secrets_for
 from uicaliper.replay.varying import Varying
@@ -76,6 +76,7 @@ class PlannedStep(NamedTuple):
     other_looks: Sequence[OtherLook] = ()
     before_moving_on: OtherLook | None = None
     """The window before the pointer moved on, if that may have caused all that `after` has besides."""
+    late_answer: LateAnswer | None = None
     varying: Varying = Varying()
     """What `calibrate` saw vary."""
     timeline: Timeline | None = None
@@ -173,6 +174,7 @@ def plan_replay(folder: str | os.PathLike[str], part: StepRange = WHOLE) -> Plan
             has_values=values,
             other_looks=other_looks,
             before_moving_on=before_moving_on,
+            late_answer=shots.late_answer(line, following),
         )
         new = accepted.get((to_ms(line.step.ts), line.step.type))
         steps.append(_as_accepted(planned, *new) if new else planned)
@@ -209,6 +211,7 @@ def _as_accepted(planned: PlannedStep, accepted_step: AcceptedStep, path: Path) 
         covered=accepted_step.covered,
         other_looks=(),
         before_moving_on=None,
+        late_answer=None,
         timeline=accepted_step.timeline,
     )
 

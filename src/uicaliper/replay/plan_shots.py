@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from uicaliper.desktop.motion import without_tooltip_overhang
+from uicaliper.desktop.motion import is_frame_of, without_tooltip_overhang
 from uicaliper.files.image_source import open_shot
-from uicaliper.model.events import POINTER_MOVED, ScreenshotEvent, to_ms
+from uicaliper.model.events import AT_REST, POINTER_MOVED, ScreenshotEvent, to_ms
 from uicaliper.model.frame import Pixels
 from uicaliper.model.geometry import Rect
 from uicaliper.model.scene import Scene
@@ -62,6 +62,15 @@ class OtherLook(NamedTuple):
     notes: tuple[str, ...] = ()
 
 
+class LateAnswer(NamedTuple):
+    """The next step's first and last after shots, which may hold an answer that the user did not wait for."""
+
+    first: ShotWithScene
+    last: ShotWithScene
+    spinners: Sequence[Rect]
+    """Those of this step's shot that had ended by then."""
+
+
 class StepShots(NamedTuple):
     after: list[ShotWithScene]
     last_seen: LastSeen | None = None
@@ -103,6 +112,25 @@ class ShotPicker:
             return self._at_rest(after, line, following)
         return self._after_a_delay(after, line, following)
 
+    def late_answer(self, line: ScriptLine, following: ScriptLine | None) -> LateAnswer | None:
+        """If a spinner ended in the next step, or the window came to rest there and then changed once more."""
+        if not (following and self._events.waits_for_rest):
+            return None
+        own, later = (self._events.after_lines(each.ended_at, each.next_at) for each in (line, following))
+        if not (own and later and (rect := own[-1][1].rect)):
+            return None
+        goes_on = later[-1][1].moving
+        ended = [was for was in own[-1][1].moving if not any(is_frame_of(box, was) for box in goes_on)]
+        if not (ended or any(shot.trigger == AT_REST for _, shot in later)):
+            return None
+        first, last = (self._of_line(shot)[0] for _, shot in (later[0], later[-1]))
+        return LateAnswer(first, last, [box.moved(-rect.x, -rect.y) for box in ended])
+
+    def _of_line(self, line: ScreenshotEvent) -> list[ShotWithScene]:
+        frame = ShotFrame(rect=line.rect, scale=line.scale, occluded=line.occluded)
+        shots = self._with_scenes(line.file or line.reuse_from or "", frame, None)
+        return [_with_unrest(shot, line) for shot in shots]
+
     def _at_rest(
         self, after: list[ShotWithScene], line: ScriptLine, following: ScriptLine | None
     ) -> StepShots:
@@ -116,9 +144,7 @@ class ShotPicker:
         earlier = [(at, shot) for at, shot in own if shot.trigger != POINTER_MOVED]
         if earlier and earlier[-1] != own[-1]:
             at, early = earlier[-1]
-            frame = ShotFrame(rect=early.rect, scale=early.scale, occluded=early.occluded)
-            shots = self._with_scenes(early.file or early.reuse_from or "", frame, None)
-            looks = [_with_unrest(shot, early) for shot in shots]
+            looks = self._of_line(early)
             # After the last step, nothing would show that an answer is missing.
             unmoved = (
                 OtherLook(looks, pointer_at(pointer, at - 1), (_PUT_DOWN_TO_POINTER,)) if following else None

@@ -33,6 +33,7 @@ from uicaliper.replay.plan_script import WINDOW_MOVE
 from uicaliper.replay.plan_shots import ShotWithScene
 from uicaliper.replay.results import ControlNotFound, FoundBy, StepResult, StepSnapshot, WindowState
 from uicaliper.replay.secrets import TypedSecrets, covered, in_rgb, scrubbed, to_cover
+from uicaliper.replay.secrets_in_pixels import RepeatedSecrets
 from uicaliper.steps.tree_diff import diff_trees
 
 
@@ -67,7 +68,7 @@ class StepLoop:
 
     def __init__(self, plan: Plan, engine: Engine, app: AppJudge, secrets: TypedSecrets) -> None:
         self._plan, self._engine, self._app, self._secrets = plan, engine, app, secrets
-        self._known = KnownFaults()
+        self._known, self._repeated = KnownFaults(), RepeatedSecrets()
         start = plan.start
         began_at = to_ms(start.ts if start else plan.steps[0].line.step.ts)
         self._clocks = ClockLog(began_at, start.utc_offset if start else None)
@@ -154,13 +155,16 @@ class StepLoop:
             stopped=stopped,
         )
         secrets, recorded = self._secrets.as_of(self._state), wait.judged_by
+        repeated = self._repeated.boxes(before, self._state, [secret.text for secret in secrets])
         return PlayedStep(
             step,
             planned,
-            self._snapshot(before, self._state) if is_shown else None,
+            self._snapshot(before, self._state, repeated) if is_shown else None,
             can_be_accepted=not (stopped or line.closes or gone.faults),
             recorded=recorded,
-            recorded_secrets=to_cover(secrets, shot_in_rgb(recorded)) if secrets and recorded else (),
+            recorded_secrets=[*to_cover(secrets, shot_in_rgb(recorded)), *repeated]
+            if secrets and recorded
+            else (),
             inherited=tuple(fault.finding for fault in repeats),
             inherited_from=tuple(dict.fromkeys(fault.seq for fault in repeats)),
         )
@@ -223,7 +227,7 @@ class StepLoop:
             "fail", fault=f"The window {went}, which it did not in the recording.{cause}"
         )
 
-    def _snapshot(self, before: WindowState, after: WindowState) -> StepSnapshot:
+    def _snapshot(self, before: WindowState, after: WindowState, repeated: Sequence[Rect]) -> StepSnapshot:
         """The window as it may be stored: with nothing of a secret in its pixels or its tree."""
         secrets, texts = self._secrets.as_of(after), self._plan.secrets.values()
         in_plain_field = any(not (secret.field and secret.field.node.is_password) for secret in secrets)
@@ -231,7 +235,7 @@ class StepLoop:
             root and scrubbed(without_typed_text(root, everywhere=in_plain_field), texts)
             for root in (before.tree, after.tree)
         )
-        boxes = to_cover(secrets, in_rgb(after))
+        boxes = [*to_cover(secrets, in_rgb(after)), *repeated]
         frame = replace(after.frame, pixels=covered(after.frame.pixels, boxes)) if boxes else after.frame
         return StepSnapshot(
             png=encode(frame, ImageOptions(quality="high")).data,

@@ -13,6 +13,7 @@ from uicaliper.steps.masked_text import repeats
 CLOCK_NOTE = "Taken as the same text, since it was the clock's time then and is now"
 
 _START_UP_S = 300  # an app may have been started this long before the recording, or the replay
+_JUST_STARTED_S = 30  # from the start of an app to the first step of a replay that launched it
 _LAG_S = 3  # between a moment and the picture or tree that shows it
 _DAY_S = 86_400
 # An app may keep another zone than ours. These are the offsets in use, in minutes.
@@ -118,9 +119,12 @@ class Clocks:
         whole = self._spans[0][0][0], self._spans[-1][0][1]
         for old_zone, zone in zones:
             if _shows(stamp.old, whole, old_zone):
-                yield from (
-                    (now, old_zone, zone) for then, now in self._spans if _shows(stamp.old, then, old_zone)
-                )
+                shown = [at for at, (then, _) in enumerate(self._spans) if _shows(stamp.old, then, old_zone)]
+                for at in shown:
+                    begin, end = self._spans[at][1]
+                    # What may as well be from the first step is not from long before it.
+                    is_near_first = at == 0 and len(shown) > 1
+                    yield (max(begin, end - _JUST_STARTED_S) if is_near_first else begin, end), old_zone, zone
 
 
 def clock_notes(times: Iterable[SameTime], secrets: Collection[str]) -> tuple[str, ...]:
