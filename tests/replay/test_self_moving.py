@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from tests.replay.builders import MIDDLE, TOP, WINDOW, control, root, state
 from uicaliper import Frame, Rect
+from uicaliper.desktop.caret import without_carets
 from uicaliper.desktop.motion import changed_parts, without_tooltip_overhang
 from uicaliper.replay.judge_motion import LiveMotion, RecordedUnrest, drawn_sooner, residues, with_excused
 
@@ -140,3 +141,11 @@ def test_a_tooltip_that_overhangs_changes_nothing():
 
     assert without_tooltip_overhang(grown.rgb, grown.rect, grown.tooltips) == WINDOW
     assert changed_parts(bare, grown) == []
+
+
+def test_a_caret_is_taken_from_a_text_that_is_to_be_read_and_no_letter_is():
+    letters = (Rect(100, 120, 8, 12), BLACK), (Rect(112, 118, 2, 14), BLACK)
+    plain, with_caret = frame(*letters).rgb, frame(*letters, (Rect(117, 116, 2, 20), BLACK)).rgb
+
+    assert np.array_equal(without_carets(plain), plain)
+    assert np.array_equal(without_carets(with_caret), plain)

@@ -11,6 +11,8 @@ _HEIGHTS_PX = range(12, 129)
 _MIN_SLENDERNESS = 8  # height over width: 1x15 at 1x, up to 4x45 at 3x
 _ANY_HEIGHT_WIDTH_PX = 2  # Tk draws it this wide, however small the font
 _MIN_FILL = 0.6  # of its box: over a letter of its own colour, a caret changes fewer pixels than it covers
+_INK_LEVELS = 64  # of grey, between a stroke and its ground
+_BELOW_BASELINE_PX = 2  # a caret reaches this far under the letters, and the stem of an `l` does not
 _COLOUR_BITS = 0x00FFFFFF
 
 
@@ -37,6 +39,24 @@ def is_caret(before: NDArray[np.uint32], after: NDArray[np.uint32]) -> bool:
     return any(
         _is_plain(bar) and _is_mostly_plain(ground) for bar, ground in ((before, after), (after, before))
     )
+
+
+def without_carets(rgb: Pixels) -> Pixels:
+    """A copy without the bars that reach above and below the text beside them, which spoil its reading."""
+    pixels, grey = rgb.copy(), rgb.mean(axis=2)
+    side, least = _ANY_HEIGHT_WIDTH_PX, _HEIGHTS_PX.start
+    left, right, above = (np.roll(grey, by, axis) for by, axis in ((side, 1), (-side, 1), (1, 0)))
+    is_top = (np.abs(grey - above) > _INK_LEVELS) & (left == above) & (right == above)
+    for down in range(1, least):
+        is_top &= grey == np.roll(grey, -down, 0)
+    for y, x in np.argwhere(is_top[:-least]).tolist():
+        height = int(np.argmax(np.append(grey[y : y + _HEIGHTS_PX.stop, x] != grey[y, x], True)))
+        start = max(x - height // 2, 0)
+        inked = np.abs(grey[y : y + height, start : x + height // 2] - above[y, x]) > _INK_LEVELS
+        rows = np.flatnonzero(inked[:, ~inked.all(axis=0)].any(axis=1))
+        if rows.size and rows[0] >= 1 and rows[-1] < height - _BELOW_BASELINE_PX:
+            pixels[y : y + height, x] = rgb[y - 1, x]
+    return pixels
 
 
 def stands_out(pixels: Pixels, bar: Rect) -> int:

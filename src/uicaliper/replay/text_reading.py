@@ -4,6 +4,7 @@ import functools
 
 import numpy as np
 
+from uicaliper.desktop.caret import without_carets
 from uicaliper.desktop.secret_lines import without_secrets
 from uicaliper.model import boxes
 from uicaliper.model.geometry import Rect
@@ -24,7 +25,7 @@ _MARGIN = 0.3  # of a line's height, around where it is expected
 
 def lines_in(pixels: Pixels, box: Rect) -> list[TextLine]:
     """All that can be read in a part of a picture. The last few pictures are read only once."""
-    part = np.ascontiguousarray(pixels[box.slices])
+    part = without_carets(pixels[box.slices])
     return [line.moved(box.x, box.y) for line in _mended(part.shape, part.tobytes())]
 
 
@@ -51,7 +52,6 @@ def _mended(shape: tuple[int, ...], pixels: bytes) -> list[TextLine]:
     """Without digits of several rows that were taken for one line, and with broken lines made whole."""
     picture = np.frombuffer(pixels, np.uint8).reshape(shape)
     lines = [ln for ln in _read(shape, pixels) if not (len(ln.text) > 1 and ln.box.h > _UPRIGHT * ln.box.w)]
-    lines = [_read_past_caret(picture, line) for line in lines]
     groups = boxes.clusters(boxes.corners(line.box for line in lines), _BROKEN_PX, -_FRINGE_PX)
     for joint in [boxes.joint(lines[at].box for at in group) for group in groups if len(group) > 1]:
         whole = [ln for ln in lines_across(picture, joint, flattened=True) if ln.box.intersection(joint)]
@@ -60,19 +60,6 @@ def _mended(shape: tuple[int, ...], pixels: bytes) -> list[TextLine]:
                 line for line in lines if not boxes.encloses(whole[0].box, line.box, _FRINGE_PX * 2)
             ] + whole
     return lines
-
-
-def _read_past_caret(picture: Pixels, line: TextLine) -> TextLine:
-    """A caret is read as a 1, or hides a full stop."""
-    box = boxes.grown(line.box, 1)
-    bare = _without_caret(picture, box)
-    if np.array_equal(bare, picture[box.slices]):
-        return line
-    from uicaliper.ocr.read import read_line
-
-    cleaned = picture.copy()
-    cleaned[box.slices] = bare
-    return read_line(cleaned, line.box) or line
 
 
 def is_labelled_secret(pixels: Pixels, box: Rect) -> bool:
