@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from tests.replay.builders import MIDDLE, TOP, WINDOW, control, root, state
 from uicaliper import Frame, Rect
-from uicaliper.desktop.caret import without_carets
+from uicaliper.desktop.caret import differ_by_a_caret, without_carets
 from uicaliper.desktop.motion import changed_parts, without_tooltip_overhang
 from uicaliper.replay.judge_motion import LiveMotion, RecordedUnrest, drawn_sooner, residues, with_excused
 
@@ -149,3 +149,7 @@ def test_a_caret_is_taken_from_a_text_that_is_to_be_read_and_no_letter_is():
 
     assert np.array_equal(without_carets(plain), plain)
     assert np.array_equal(without_carets(with_caret), plain)
+    assert (differ_by_a_caret(plain, with_caret), differ_by_a_caret(plain, frame(letters[0]).rgb)) == (
+        True,
+        False,
+    )

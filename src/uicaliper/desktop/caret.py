@@ -59,6 +59,16 @@ def without_carets(rgb: Pixels) -> Pixels:
     return pixels
 
 
+def differ_by_a_caret(one: Pixels, other: Pixels) -> bool:
+    """Whether two RGB pictures differ only where one has a caret beside a text."""
+    if one.shape != other.shape or not (differs := (one != other).any(axis=2)).any():
+        return False
+    rows, columns = np.nonzero(differs)
+    if not has_caret_size(int(np.ptp(columns)) + 1, int(np.ptp(rows)) + 1):
+        return False
+    return any((without_carets(pixels) != pixels)[differs].any() for pixels in (one, other))
+
+
 def stands_out(pixels: Pixels, bar: Rect) -> int:
     """How unlike the columns beside it a bar is: more with the caret on than off."""
     rows = pixels[bar.slices[0]].astype(np.int32)

@@ -44,6 +44,7 @@ _RESTLESS_S = 1.5  # a window that never rests, such as one with a spinner, is t
 _BRIEFLY_S = 0.3  # for what the arrival of the pointer sets off, such as a highlight
 _RECHECK_S = 0.25  # between reads of an unchanged window, since a tree can change with no pixel changing
 _SAME_WINDOW = 0.8  # of their areas: two boxes of one window differ by a border or a shadow at most
+_ARRIVAL_S = 0.05  # for an app to hear of the pointer before it hears of the press
 _POLL_S = 0.02  # between tries
 _HANDOVER_S = 1.0  # when a menu or dialog closes, no window has the focus for a moment
 _DOUBLE_CLICK_S, _DOUBLE_CLICK_PX = 0.55, 8  # just over what desktops allow by default
@@ -207,12 +208,18 @@ class Engine:
         """Unless it `joins` the last click, it waits until the two cannot be taken for a double click."""
         if not joins:
             self.outwait_double_click(point)
+            self._arrive(point)
         if held_s and times == 1:
             with self._holding(point, button, modifiers):
                 self.pause(held_s)
         else:
             self.send(lambda injector: injector.click(*point, button, times, modifiers))
         self._last_click = point, time.perf_counter()
+
+    def _arrive(self, point: Point) -> None:
+        """As a hand does. A press that comes with the pointer reaches some apps out of order, or as a drag."""
+        if self._injector.pointer() != point and self.try_hover(point):
+            self.pause(_ARRIVAL_S)
 
     def scroll(self, point: Point, direction: Direction, modifiers: Sequence[Modifier] = ()) -> None:
         """One notch."""
@@ -223,6 +230,7 @@ class Engine:
         start = path[0]
         if not joins:
             self.outwait_double_click(start.point)
+            self._arrive(start.point)
         with self._holding(start.point, button, start.modifiers):
             sent_at = time.perf_counter()
             try:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
+from uicaliper.desktop.caret import differ_by_a_caret
 from uicaliper.desktop.motion import parts_of
 from uicaliper.model import boxes
 from uicaliper.model.findings import Comparison
@@ -145,6 +146,8 @@ class PictureJudge:
     def _by_texts(self, shot: ShotWithScene, state: WindowState) -> PictureResult:
         planned, typed_secrets = self._planned, self._secrets.as_of(state)
         texts, pixels = [secret.text for secret in typed_secrets], self.pixels_of(shot)
+        if differ_by_a_caret(pixels, state.frame.rgb):
+            pixels = state.frame.rgb
         old_tree = planned.line.tree_after
         new_tree = planned.varying.as_recorded(state.tree, old_tree)
         rect = shot.scene.rect or Rect(0, 0, pixels.shape[1], pixels.shape[0])
