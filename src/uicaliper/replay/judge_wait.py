@@ -194,14 +194,22 @@ class ResultWait:
         self.state, result = self._best_state(compare, patience_s)
         if not (result.passed or self._app.poll()):
             engine.check_focus()  # a window that has lost the focus looks different, which is not the app's fault
-        if result.findings:
-            # How long a pointer rests decides whether a control lights up or a tooltip shows, so try without it.
-            was = engine.park_pointer()
-            state, unlit = self._best_state(compare, _FADE_S, (self.state, result))
-            if len(unlit.findings) < len(result.findings):
-                self.state, result = state, unlit
-            elif was:
-                engine.try_hover(was)
+        if not result.findings:
+            return result
+        # How long a pointer rests decides whether a control lights up or a tooltip shows, so try without it.
+        first, was = (self.state, result), engine.park_pointer()
+        tries = [first, parked := self._best_state(compare, _FADE_S, first)]
+        if (
+            parked[1].findings
+            and was
+            and engine.try_hover(was)
+            and engine.differs(first[0].frame, parked[0].frame)
+        ):
+            # Back on its control, the pointer lights it for a while before the tooltip opens again.
+            tries.insert(1, self._best_state(compare, _FADE_S, first))
+        self.state, result = best = min(tries, key=lambda both: len(both[1].findings))
+        if result.findings and best is parked:
+            engine.park_pointer()
         return result
 
     def _best_state(
