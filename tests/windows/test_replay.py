@@ -1,7 +1,7 @@
 """Input and replay with the WinForms sample."""
 
 from tests.backends.contract.test_injector import *  # noqa: F403
-from tests.replay.sessions import CLICKS_SAVE, record_form, replay, verdicts
+from tests.replay.sessions import record_form, replay, verdicts
 
 
 def test_a_recording_replays_and_finds_a_moved_button(desk, start, tmp_path):
@@ -16,6 +16,6 @@ def test_a_recording_replays_and_finds_a_moved_button(desk, start, tmp_path):
 
     done, steps = replay(tmp_path / "customer", form.target, "--timeout", 3)
 
-    finding = steps[CLICKS_SAVE - 1]["findings"][0]
+    [finding] = [finding for step in steps for finding in step["findings"]]
     assert (done.returncode, len(steps), finding["element"]["name"], finding["dx"]) == (4, 12, "Save", 40)
     form.wait_for(rows=4)

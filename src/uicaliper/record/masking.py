@@ -140,7 +140,7 @@ class FocusWatcher:
         self._for_writer: collections.deque[tuple[KeyInput, Press]] = collections.deque()
         self._decided = threading.Condition()  # held while the classifier is changed
         self._closing = threading.Event()
-        self._started_at = time.perf_counter()
+        self._started_at = self._answered_at = time.perf_counter()
         self._had_tree = self._lacks_tree = False
         self._tree_lost_at: float | None = None
         self._knows_of_no_tree = self._warned_of_lost_tree = self._warned_of_doubt = False
@@ -194,7 +194,9 @@ class FocusWatcher:
                 self._classifier.give_up(time.perf_counter())
         if press.in_doubt and self._keep_text:
             return False
-        if self._screen and self._screen.has_shown(press):
+        # The user is told that all typing is masked once the tree is lost.
+        has_lost_tree = self._tree_lost_at is not None and press.at > self._answered_at
+        if self._screen and not has_lost_tree and self._screen.has_shown(press):
             return False
         if press.in_doubt and press.kind == "text" and not self._warned_of_doubt:
             self._warned_of_doubt = True
@@ -235,6 +237,7 @@ class FocusWatcher:
             holders = None
         else:
             self._had_tree, self._lacks_tree, self._tree_lost_at = True, False, None
+            self._answered_at = asked_at
         with self._decided:
             self._pass_on_presses()
             if holders is not None:

@@ -57,7 +57,7 @@ class NodeBuilder:
         automation_id, class_name = self._identity(obj)
         states = state_words(obj.states, kind)
         # Qt hides a dock that is behind another's tab by moving it past the screen's corner.
-        is_parked = obj.rect is not None and max(obj.rect.right, obj.rect.bottom) < 0
+        is_parked = not obj.in_page and obj.rect is not None and max(obj.rect.right, obj.rect.bottom) < 0
         if obj.parent and (is_parked or not obj.states & State.SHOWING):
             states.add("offscreen")
         level = obj.attributes.get("level", "")
