@@ -173,3 +173,11 @@ def test_an_unsure_text_is_read_again_without_its_icon_but_never_without_a_word(
     caption = picture.caption_at((40, 20))
 
     assert (caption and caption.text) == name
+
+
+def test_a_tight_button_after_a_label_is_named_by_its_own_text():
+    drawing = Drawing().text("Replace all in:", 10, 50).box(104, 40, 54, 21, (179, 179, 179), "black")
+
+    caption = drawing.text("Window", 131, 50, anchor="mm").picture().caption_at((131, 50))
+
+    assert (caption.text, caption.kind) == ("Window", "caption")

@@ -15,6 +15,7 @@ from uicaliper.model.pixels import Mask, Pixels
 STILL_WRONG = "Still shows what was wrong at step"
 _UNCHECKED = "was not checked"  # as every note says that alone would make a step inconclusive
 _SAME_PLACE_PX = 16  # a letter or two, by which a wrong text may have grown
+_ONE_LINE_PX = 64  # the height of a field at twice the usual scale
 _DIGITS = re.compile(r"\d+")
 _KEPT_PICTURES = 4  # pairs, of the latest failures; older faults are known by their words alone
 
@@ -74,7 +75,6 @@ class KnownFaults:
             return result, []
         differs = _differs(*now) if now else np.zeros((0, 0), np.bool_)
         new_since = {seq: differs & ~_as_then(then, now) for seq, then in self._pictures.items() if now}
-
         redrawn = {
             seq: ~_as_then(then._replace(live=now.live), now) for seq, then in self._pictures.items() if now
         }
@@ -163,8 +163,13 @@ def _is_in(mask: Mask, finding: Finding, pictures: Pictures) -> bool:
 
 
 def _is_within(new: Finding, old: Finding) -> bool:
+    """Whether it is in the place of a small fault. A large one may well hold another."""
     inner, outer = Rect(*new.box), Rect(*old.box)
-    return bool(inner.intersection(outer)) and boxes.encloses(outer, inner, _SAME_PLACE_PX)
+    return (
+        outer.h <= _ONE_LINE_PX
+        and bool(inner.intersection(outer))
+        and boxes.encloses(outer, inner, _SAME_PLACE_PX)
+    )
 
 
 def _holds_any(mask: Mask, finding: Finding) -> bool:

@@ -415,9 +415,9 @@ class Picture:
         return label
 
     def _hugs(self, face: Surface, line: TextLine) -> bool:
-        """Whether it is the highlight around a check box and its text, and so no field that holds the text."""
+        """Whether it is a tight button, or the highlight around a check box and its text, and so no field."""
         is_tinted = bool(self.surfaces.colour(face.box).min() < _WHITE)
-        return is_tinted and face.box.right - line.box.right <= _size(line) / 2 < line.box.x - face.box.x
+        return is_tinted and face.box.right - line.box.right <= _size(line) / 2
 
     def _is_highlight(self, face: Surface, *, is_empty: bool) -> bool:
         """Whether it is the lit entry of a menu or a list, which goes on above or below it in another colour."""
