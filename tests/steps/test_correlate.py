@@ -468,3 +468,15 @@ def test_raw_events_are_refused_with_the_remedy():
 
     assert done.returncode == 1
     assert "Pass it through wfth-aggregate first" in done.stderr
+
+
+@pytest.mark.parametrize(("width", "source"), [(400, "UIA"), (20, "coordinate_only")])
+def test_a_control_under_a_list_that_the_tree_lacks_is_not_taken(steps, width, source):
+    down, up = click(1000, **SAVE)
+    pop_up = {"x": SAVE["x"] - width // 2, "y": 200, "w": width, "h": 200}
+
+    [step] = steps(
+        down, shot(1000, "before", "1_before", popUps=[pop_up]), up, trees=[form(0)], include_noise=True
+    )
+
+    assert step["target"]["source"] == source

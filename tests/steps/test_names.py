@@ -176,7 +176,7 @@ def test_an_unsure_text_is_read_again_without_its_icon_but_never_without_a_word(
 
 
 def test_a_tight_button_after_a_label_is_named_by_its_own_text():
-    drawing = Drawing().text("Replace all in:", 10, 50).box(104, 40, 54, 21, (179, 179, 179), "black")
+    drawing = Drawing().text("Replace all in:", 10, 50).box(104, 40, 55, 21, (179, 179, 179), "black")
 
     caption = drawing.text("Window", 131, 50, anchor="mm").picture().caption_at((131, 50))
 

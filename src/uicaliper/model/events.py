@@ -143,6 +143,8 @@ class ScreenshotEvent(_Line, frozen=True, kw_only=True, tag="screenshot"):
     scale: float | None = None
     occluded: bool = False
     frame_ts: str | None = None
+    pop_ups: tuple[Rect, ...] = ()
+    """The menus and dialogs in it, on the screen, from back to front."""
     tooltips: tuple[Rect, ...] = ()
     """Parts of the shot, on the screen. Only an after shot that waited for rest has the next three."""
     caret: Rect | None = None

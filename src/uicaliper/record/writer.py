@@ -107,6 +107,7 @@ class ShotSaver:
             scale=round(shot.scale, 6),
             occluded=frame.occluded,
             frame_ts=self._clock.stamp(frame.at),
+            pop_ups=frame.pop_ups,
             tooltips=frame.tooltips,
         )
 

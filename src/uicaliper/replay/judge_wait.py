@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from msgspec.structs import replace
 
-from uicaliper.model.boxes import grown
+from uicaliper.model.boxes import encloses, grown
 from uicaliper.model.findings import Comparison
 from uicaliper.model.geometry import Rect
 from uicaliper.model.settings import DEFAULT_QUIET_S
@@ -28,6 +28,8 @@ from uicaliper.replay.target_restyled import hover_point
 # the wait for a tooltip. Where the user paused for longer the app may be slow, and gets a few times that pause.
 LEAST_PATIENCE_S, _PATIENCE_PER_PAUSE = 2.0, 3
 _FAILED_PATIENCE_S = 1.0  # a whole blink
+_SCROLL_BAR_PX = 6 + 2 * GLOW_PX  # too thin for a text
+_TALLEST_TOOLTIP_PX = 100  # a few lines
 _SLOWER_APP = 2  # times as long as in the recording
 _FILM_S = 1.5  # for three frames of the slowest animation
 _FADE_S = 0.3  # for a highlight to begin to fade, once the pointer has moved
@@ -172,12 +174,19 @@ class ResultWait:
         """The after shot or, failing that, how the recorded window looked with the pointer elsewhere."""
         result = self._await_match(self._judge.judge, self._patience_s)
         failed, pointer = self.state, None
+        # The tree may follow the pointer, as the value of an open drop-down does on Windows.
+        is_in_tree_alone = (
+            result.findings
+            and self._planned.other_looks
+            and self._planned.line.pointer_late
+            and self._judge.by_shots(self._planned.after, failed).passed
+        )
         for look in self._planned.other_looks:
             # The look from before the pointer moved on would also excuse an answer that never came.
             is_allowed = look is not self._planned.before_moving_on or self._is_at_pointer(
                 result, look, failed
             )
-            if not (is_allowed and self._judge.may_pass_by(look.shots, result)):
+            if not (is_allowed and (is_in_tree_alone or self._judge.may_pass_by(look.shots, result))):
                 continue
             pointer = pointer or self._engine.park_pointer()
             self._hover(look.pointer, failed)
@@ -199,8 +208,10 @@ class ResultWait:
         # How long a pointer rests decides whether a control lights up or a tooltip shows, so try without it.
         first, was = (self.state, result), engine.park_pointer()
         tries = [first, parked := self._best_state(compare, _FADE_S, first)]
+        if parked[1].findings and (clear := _without_tooltips(first[0], parked[0])):
+            tries.append((clear, compare(clear)))
         if (
-            parked[1].findings
+            tries[-1][1].findings
             and was
             and engine.try_hover(was)
             and engine.differs(first[0].frame, parked[0].frame)
@@ -337,12 +348,15 @@ class ResultWait:
             self._engine.park_pointer()
 
     def _is_at_pointer(self, result: Comparison, look: OtherLook, state: WindowState) -> bool:
-        """Whether each finding lies where the recorded pointer had been."""
+        """Whether each finding lies where the recorded pointer had been, or is as thin as a scroll bar that it woke."""
         line, frame = self._planned.line, state.frame.rect
         offsets = (look.pointer, line.pointer_after, *(offset for offset, _ in line.stays))
         points = [state.on_screen(offset) for offset in offsets if offset]
         places = (Rect(*f.box).moved(frame.x, frame.y).inset(-GLOW_PX) for f in result.findings)
-        return all(any(place.contains(*point) for point in points) for place in places)
+        return all(
+            min(place.w, place.h) <= _SCROLL_BAR_PX or any(place.contains(*point) for point in points)
+            for place in places
+        )
 
     def _may_be_highlight(self, result: Comparison, state: WindowState) -> bool:
         """Whether each finding is a change of colour, or lies where the pointer clicked or went next."""
@@ -354,3 +368,16 @@ class ResultWait:
             or any(Rect(*finding.box).moved(frame.x, frame.y).inset(-GLOW_PX).contains(*p) for p in points)
             for finding in result.findings
         )
+
+
+def _without_tooltips(lit: WindowState, parked: WindowState) -> WindowState | None:
+    """The window under the pointer, with what the tooltips that went with the pointer had covered. None if none did."""
+    gone = [box for box in lit.frame.pop_ups if box not in parked.frame.pop_ups]
+    whole = parked.frame.rect
+    if not gone or any(box.h > _TALLEST_TOOLTIP_PX for box in gone) or not encloses(lit.frame.rect, whole):
+        return None
+    pixels = lit.frame.pixels[whole.moved(-lit.frame.rect.x, -lit.frame.rect.y).slices].copy()
+    for box in filter(None, map(whole.intersection, gone)):
+        place = box.moved(-whole.x, -whole.y).slices
+        pixels[place] = parked.frame.pixels[place]
+    return parked._replace(frame=replace(parked.frame, pixels=pixels))

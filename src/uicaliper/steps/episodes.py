@@ -16,6 +16,7 @@ from uicaliper.model.actions import (
     WheelScroll,
 )
 from uicaliper.model.events import CopiedLine, ScreenshotEvent, SessionEvent, to_ms
+from uicaliper.model.geometry import Rect
 from uicaliper.model.steps import WINDOW_MS, ShotFrame
 
 # Notches of the wheel this close together are one turn of it.
@@ -38,6 +39,7 @@ class RecordedShot:
     frame: ShotFrame
     reused: bool = False
     """The line was skipped, and `file` is an earlier shot that shows the same."""
+    pop_ups: tuple[Rect, ...] = ()
 
 
 @dataclass(slots=True)
@@ -165,7 +167,7 @@ class _Cutter:
     def _shot_of(self, at: int, line: ScreenshotEvent) -> RecordedShot | None:
         frame = ShotFrame(rect=line.rect, scale=line.scale, occluded=line.occluded)
         if line.file and not line.skipped:
-            return RecordedShot(at, line.file, frame)
+            return RecordedShot(at, line.file, frame, pop_ups=line.pop_ups)
         latest = self._latest
         file = line.reuse_from or (latest.file if latest and line.reason is None else None)
         if file and latest and latest.file == file:
@@ -174,7 +176,7 @@ class _Cutter:
                 scale=line.scale or latest.frame.scale,
                 occluded=line.occluded,
             )
-        return RecordedShot(at, file, frame, reused=True) if file else None
+        return RecordedShot(at, file, frame, reused=True, pop_ups=line.pop_ups) if file else None
 
 
 def _continues_wheel_run(episode: Episode, at: int, action: Action) -> bool:

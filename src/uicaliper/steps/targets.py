@@ -22,6 +22,7 @@ from uicaliper.desktop.tree.controls import (
 from uicaliper.desktop.tree.labels import label_of
 from uicaliper.desktop.tree.secrets import holds_secret
 from uicaliper.model.actions import Click, DragAndDrop, SpecialKey, TextInput, WheelScroll
+from uicaliper.model.boxes import encloses
 from uicaliper.model.geometry import Rect
 from uicaliper.model.node import Node
 from uicaliper.model.steps import CLICKS, Step, StepCell, StepTarget
@@ -30,6 +31,7 @@ from uicaliper.steps.episodes import Episode
 from uicaliper.steps.sightings import Evidence, Shot, before_shot
 from uicaliper.steps.tree_times import TreeReads
 
+_POP_UP_SLACK_PX = 16  # by which a toolkit's box for an item may overhang its menu
 _FOCUS_KEYS = ("Tab", "Enter", "Escape")  # these may move the focus
 _TAB = ("Tab", ())
 _NO_TAB_STOPS = ("Text", "Image", "Pane", "Group")
@@ -118,6 +120,8 @@ class TargetFinder:
         target = self._confirmed(
             _by_position(point, tree.root if tree else None), point, before_shot(episode), span, known
         )
+        if episode.before and _lies_under_pop_up(target.path, point, episode.before.pop_ups):
+            target = FoundTarget((), "the tree lacks the pop-up that was there")
         if isinstance(action, Click) and later and _closed_by_click(target.path, later.root):
             self._stale_pop_up_tree = span.before
         if not isinstance(action, WheelScroll):
@@ -288,6 +292,14 @@ def _receiver(text: str, span: TreeSpan) -> NodePath:
 def _gained(text: str, field: Node, later_root: Node) -> bool:
     later = counterpart(field, later_root)
     return later is not None and (later.value or "").count(text) > (field.value or "").count(text)
+
+
+def _lies_under_pop_up(path: NodePath, point: tuple[int, int], pop_ups: tuple[Rect, ...]) -> bool:
+    """Whether a menu or a list was at the point, and nothing on the path is in it."""
+    top = next((box for box in reversed(pop_ups) if box.contains(*point)), None)
+    if not (top and path):
+        return False
+    return not any(node.rect and encloses(top, node.rect, _POP_UP_SLACK_PX) for node in path)
 
 
 def _closed_by_click(path: NodePath, later_root: Node) -> bool:
