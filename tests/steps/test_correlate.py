@@ -470,13 +470,12 @@ def test_raw_events_are_refused_with_the_remedy():
     assert "Pass it through wfth-aggregate first" in done.stderr
 
 
-@pytest.mark.parametrize(("width", "source"), [(400, "UIA"), (20, "coordinate_only")])
-def test_a_control_under_a_list_that_the_tree_lacks_is_not_taken(steps, width, source):
+@pytest.mark.parametrize(("has_menu", "name"), [(True, "Paste"), (False, None)])
+def test_a_control_under_a_menu_that_the_tree_lacks_is_not_taken(steps, has_menu, name):
     down, up = click(1000, **SAVE)
-    pop_up = {"x": SAVE["x"] - width // 2, "y": 200, "w": width, "h": 200}
+    before = shot(1000, "before", "1_before", popUps=[{"x": 300, "y": 200, "w": 300, "h": 200}])
+    menu = [node("Menu", "Edit", (300, 200, 300, 200), node("MenuItem", "Paste", (300, 300, 300, 24)))]
 
-    [step] = steps(
-        down, shot(1000, "before", "1_before", popUps=[pop_up]), up, trees=[form(0)], include_noise=True
-    )
+    [step] = steps(down, before, up, trees=[form(0, *menu * has_menu)], include_noise=True)
 
-    assert step["target"]["source"] == source
+    assert step["target"].get("name") == name

@@ -23,7 +23,7 @@ from uicaliper.desktop.tree.labels import label_of
 from uicaliper.desktop.tree.secrets import holds_secret
 from uicaliper.model.actions import Click, DragAndDrop, SpecialKey, TextInput, WheelScroll
 from uicaliper.model.boxes import encloses
-from uicaliper.model.geometry import Rect
+from uicaliper.model.geometry import Rect, overlap
 from uicaliper.model.node import Node
 from uicaliper.model.steps import CLICKS, Step, StepCell, StepTarget
 from uicaliper.steps.cursors import TimedTree, TreeSpan
@@ -32,6 +32,7 @@ from uicaliper.steps.sightings import Evidence, Shot, before_shot
 from uicaliper.steps.tree_times import TreeReads
 
 _POP_UP_SLACK_PX = 16  # by which a toolkit's box for an item may overhang its menu
+_POP_UP_SHARE = 0.3  # of a pop-up, which its content fills at least, however wide its shadow
 _FOCUS_KEYS = ("Tab", "Enter", "Escape")  # these may move the focus
 _TAB = ("Tab", ())
 _NO_TAB_STOPS = ("Text", "Image", "Pane", "Group")
@@ -295,11 +296,15 @@ def _gained(text: str, field: Node, later_root: Node) -> bool:
 
 
 def _lies_under_pop_up(path: NodePath, point: tuple[int, int], pop_ups: tuple[Rect, ...]) -> bool:
-    """Whether a menu or a list was at the point, and nothing on the path is in it."""
+    """Whether a menu or a list was at the point, and the path has neither it nor one of its items."""
     top = next((box for box in reversed(pop_ups) if box.contains(*point)), None)
     if not (top and path):
         return False
-    return not any(node.rect and encloses(top, node.rect, _POP_UP_SLACK_PX) for node in path)
+    return not any(
+        node.control_type in _CHOICES or overlap(node.rect, top) >= _POP_UP_SHARE
+        for node in path
+        if node.rect and encloses(top, node.rect, _POP_UP_SLACK_PX)
+    )
 
 
 def _closed_by_click(path: NodePath, later_root: Node) -> bool:

@@ -132,7 +132,9 @@ def _entries(top: Node) -> Iterator[DiffNode]:
     waiting = [(top, False)]
     while waiting:
         node, nested = waiting.pop()
-        listed = bool(node.name or node.automation_id) or (node.control_type in POP_UPS and not nested)
+        listed = bool(node.name or node.automation_id) or (
+            node.control_type in (*POP_UPS, "ToolTip") and not nested
+        )
         if listed:
             yield DiffNode(
                 automation_id=node.automation_id,
