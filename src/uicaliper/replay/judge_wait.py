@@ -190,7 +190,7 @@ class ResultWait:
                 continue
             pointer = pointer or self._engine.park_pointer()
             self._hover(look.pointer, failed)
-            state, other = self._best_state(functools.partial(self._judge.judge, shots=look.shots), _FADE_S)
+            state, other = self._best_state(functools.partial(self._judge.judge, shots=look.shots), _BLINK_S)
             if other.passed:
                 self.state, self.judged_by = state, look.shots[0]
                 return replace(other, notes=(*other.notes, *look.notes))
