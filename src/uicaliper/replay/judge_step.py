@@ -110,6 +110,13 @@ class StepJudge:
             )
         return self.own_faults(result, seen.pictures)
 
+    def with_change(self, pictured: Comparison, state: WindowState) -> Comparison:
+        """The picture has passed in an earlier state. Has the tree changed as recorded by this one?"""
+        change, old, trees = self._planned.change, self._before.tree, self._trees(state)
+        if not (change and old and trees):
+            return self.judge(state)
+        return self.own_faults(self._with_mismatches(pictured, self._missed(change, old, trees), trees))
+
     def judge_late(self, passed: Comparison, then: WindowState, now: WindowState) -> Comparison:
         """The step had `passed` in the state `then`. Has the tree since gone on as the recorded one did?"""
         if not self._planned.after:

@@ -174,19 +174,28 @@ class ResultWait:
         """The after shot or, failing that, how the recorded window looked with the pointer elsewhere."""
         result = self._await_match(self._judge.judge, self._patience_s)
         failed, pointer = self.state, None
-        # The tree may follow the pointer, as the value of an open drop-down does on Windows.
-        is_in_tree_alone = (
+        if (
             result.findings
-            and self._planned.other_looks
-            and self._planned.line.pointer_late
-            and self._judge.by_shots(self._planned.after, failed).passed
-        )
+            and (late := self._planned.line.pointer_late)
+            and failed.tree
+            and self._planned.after
+        ):
+            # The tree may follow the pointer, as the value of an open drop-down does on Windows.
+            pictured = self._judge.by_shots(self._planned.after, failed)
+            if pictured.passed and not self._judge.reads_texts:
+                self._hover(late, failed)
+                state, moved = self._best_state(
+                    functools.partial(self._judge.with_change, pictured), _BLINK_S
+                )
+                if moved.passed:
+                    self.state = state
+                    return moved
         for look in self._planned.other_looks:
             # The look from before the pointer moved on would also excuse an answer that never came.
             is_allowed = look is not self._planned.before_moving_on or self._is_at_pointer(
                 result, look, failed
             )
-            if not (is_allowed and (is_in_tree_alone or self._judge.may_pass_by(look.shots, result))):
+            if not (is_allowed and self._judge.may_pass_by(look.shots, result)):
                 continue
             pointer = pointer or self._engine.park_pointer()
             self._hover(look.pointer, failed)
