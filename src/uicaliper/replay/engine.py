@@ -350,12 +350,10 @@ class Engine:
         self._injector.check_point(*point)
         return self._injector.pop_up_at(*point), self._injector.child_at(*point)
 
-    def has_menu_at(self, point: Point) -> bool:
-        """Whether a pop-up is there that is no dialog."""
-        box = self._injector.pop_up_at(*point)
-        return box is not None and not any(
-            overlap(box, other.rect) > _SAME_WINDOW for other in self._windows.list()
-        )
+    def has_menu(self, state: WindowState) -> bool:
+        """Whether a pop-up is open that is no dialog."""
+        listed = [other.rect for other in self._windows.list()]
+        return any(all(overlap(box, rect) <= _SAME_WINDOW for rect in listed) for box in state.frame.pop_ups)
 
     def modal_dialog(self) -> Window | None:
         """The dialog that blocks input to the window, if there is one."""

@@ -155,11 +155,7 @@ class ResultWait:
             if result.findings and not self._judge.may_pass_by(look.shots, result):
                 self.judged_by = look.shots[0]
                 return result
-        if not (
-            result.passed
-            and line.pointer_after
-            and self._engine.has_menu_at(self.state.on_screen(line.pointer_after))
-        ):
+        if not (result.passed and self._engine.has_menu(self.state)):
             return None
         # A tree would show that an answer is still missing. Without one, a slower app must be given the time.
         slowness = 1 if self.state.tree else _SLOWER_APP
