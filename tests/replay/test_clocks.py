@@ -233,3 +233,10 @@ def test_a_caption_that_holds_the_clocks_time_is_looked_for_with_the_live_one(sh
 def test_equal_pictures_are_not_read(monkeypatch):
     monkeypatch.delattr("uicaliper.ocr.read.read_lines")
     assert clock_boxes(status_bar("09:58"), status_bar("09:58"), CLOCKS) == []
+
+
+def test_a_stamp_of_the_first_step_may_not_be_minutes_old_now():
+    stale = NOW - timedelta(minutes=2)
+
+    assert not CLOCKS.same(THEN.strftime("%H:%M:%S"), stale.strftime("%H:%M:%S"))
+    assert CLOCKS.same((THEN - timedelta(minutes=2)).strftime("%H:%M:%S"), stale.strftime("%H:%M:%S"))

@@ -1,10 +1,13 @@
 """A step's result quotes its pictures once it is final, and never after a secret was typed."""
 
+import itertools
+
 import numpy as np
 import pytest
 from PIL import Image
 
 from tests.replay.test_unchecked import LINE
+from tests.steps.drawn import Drawing
 from tests.support.screens import SIZE, Form
 from uicaliper.model.findings import Criteria, Waiver
 from uicaliper.model.frame import Frame
@@ -16,6 +19,7 @@ from uicaliper.replay.plan import PlannedStep
 from uicaliper.replay.plan_shots import ShotWithScene
 from uicaliper.replay.results import WindowState
 from uicaliper.replay.secrets import TypedSecret, TypedSecrets
+from uicaliper.replay.secrets_in_pixels import RepeatedSecrets
 
 WINDOW = Rect(0, 0, *SIZE)
 
@@ -54,3 +58,20 @@ def test_a_waiver_that_names_a_text_holds_while_the_step_is_waited_for(judged):
     waiver = Waiver(screen="*", reason="The new grid", axis="horizontal_x", text="Save", dx=12)
 
     assert judged(Form(save_dx=12), waivers=(waiver,))[0].passed
+
+
+def test_a_line_that_repeats_a_secret_is_covered_for_as_long_as_it_shows():
+    def showing(*texts):
+        drawing = Drawing()
+        for row, text in enumerate(texts):
+            drawing.text(text, 20, 100 + 60 * row)
+        whole = drawing.picture().whole
+        pixels = np.dstack([drawing.pixels[..., ::-1], np.full((whole.h, whole.w), 255, np.uint8)])
+        return WindowState(Frame(pixels=pixels, rect=whole, at=0), None, whole)
+
+    echo, finder = "Bad login Zx9hunter77", RepeatedSecrets()
+    states = [showing(), showing(echo), showing(echo, "Try again"), showing("Welcome")]
+
+    found = [finder.boxes(before, after, ["Zx9hunter77"]) for before, after in itertools.pairwise(states)]
+
+    assert [[box.contains(130, 100) for box in boxes] for boxes in found] == [[True], [True], []]
