@@ -14,6 +14,7 @@ Packed = NDArray[np.uint32]
 OPAQUE = np.uint32(0xFF000000)
 
 BACKDROP = 0xFF808080  # the grey, packed, around a window whose menu overhangs
+TALLEST_TOOLTIP_PX = 100  # a few lines; a taller pop-up is a menu or a list
 _GRABS_REMEMBERED = 3  # only this many slow grabs in a row show that the display itself is slow
 
 

@@ -6,14 +6,14 @@ import numpy as np
 from msgspec.structs import replace
 
 from uicaliper.model import boxes
-from uicaliper.model.frame import Frame
+from uicaliper.model.frame import TALLEST_TOOLTIP_PX, Frame
 from uicaliper.model.geometry import Rect
 from uicaliper.model.inputs import Input, KeyInput, MouseInput
 from uicaliper.model.ports import Frames
 
 # GTK 4, Tk and others show a tooltip as they do a menu. But it is small, and opens by itself above or below a
 # pointer that has come to rest. A submenu opens beside the pointer, and a menu in answer to a click.
-_TALLEST_PX, _NEAR_PX, _BESIDE_PX = 100, 48, 4
+_NEAR_PX, _BESIDE_PX = 48, 4
 _ONE_LINE_PX = 32  # too low for a menu
 _RESTED_S = 0.3
 _SLOWEST_MENU_S = 1.2  # after a click, on a busy machine
@@ -62,7 +62,7 @@ class MarkedFrames:
             return False
         moved_at, pointer = self._pointer
         return (
-            box.h <= _TALLEST_PX
+            box.h <= TALLEST_TOOLTIP_PX
             and boxes.gap(box, pointer) <= _NEAR_PX
             and not box.y - _BESIDE_PX <= pointer.y < box.bottom
             and at - moved_at >= _RESTED_S

@@ -176,6 +176,8 @@ class PictureJudge:
         self, shot: ShotWithScene, state: WindowState, scenes: Scenes
     ) -> tuple[Pixels, list[Excuse]]:
         recorded = self.pixels_of(shot)
+        if np.array_equal(recorded, state.frame.rgb):  # as in most steps of a passing run
+            return recorded, []
         scroll_bars = [
             node.rect.moved(-scene.rect.x, -scene.rect.y)
             for scene in scenes
@@ -185,11 +187,7 @@ class PictureJudge:
         excuses = list(self._leeway.motion.excuses(recorded, shot.unrest, state.frame, scroll_bars))
         if self._rules.criteria.mode == "migration":
             excuses += residues(recorded, state.frame.rgb)
-        if (
-            (late := self._planned.late_answer)
-            and self._planned.before
-            and not np.array_equal(recorded, state.frame.rgb)
-        ):
+        if (late := self._planned.late_answer) and self._planned.before:
             before, first, last = map(self.pixels_of, (self._planned.before[0], late.first, late.last))
             excuses += drawn_sooner(
                 state.frame.rgb,

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from uicaliper.model.boxes import encloses, grown
 from uicaliper.model.findings import Comparison
+from uicaliper.model.frame import TALLEST_TOOLTIP_PX
 from uicaliper.model.geometry import Rect
 from uicaliper.model.settings import DEFAULT_QUIET_S
 from uicaliper.replay.engine import Engine
@@ -29,7 +30,6 @@ from uicaliper.replay.target_restyled import hover_point
 LEAST_PATIENCE_S, _PATIENCE_PER_PAUSE = 2.0, 3
 _FAILED_PATIENCE_S = 1.0  # a whole blink
 _SCROLL_BAR_PX = 6 + 2 * GLOW_PX  # too thin for a text
-_TALLEST_TOOLTIP_PX = 100  # a few lines
 _SLOWER_APP = 2  # times as long as in the recording
 _FILM_S = 1.5  # for three frames of the slowest animation
 _FADE_S = 0.3  # for a highlight to begin to fade, once the pointer has moved
@@ -169,23 +169,9 @@ class ResultWait:
     def _await_result(self) -> Comparison:
         """The after shot or, failing that, how the recorded window looked with the pointer elsewhere."""
         result = self._await_match(self._judge.judge, self._patience_s)
+        if result.findings and (followed := self._await_tree_under_pointer()):
+            return followed
         failed, pointer = self.state, None
-        if (
-            result.findings
-            and (late := self._planned.line.pointer_late)
-            and failed.tree
-            and self._planned.after
-        ):
-            # The tree may follow the pointer, as the value of an open drop-down does on Windows.
-            pictured = self._judge.by_shots(self._planned.after, failed)
-            if pictured.passed and not self._judge.reads_texts:
-                self._hover(late, failed)
-                state, moved = self._best_state(
-                    functools.partial(self._judge.with_change, pictured), _BLINK_S
-                )
-                if moved.passed:
-                    self.state = state
-                    return moved
         for look in self._planned.other_looks:
             # The look from before the pointer moved on would also excuse an answer that never came.
             is_allowed = look is not self._planned.before_moving_on or self._is_at_pointer(
@@ -201,6 +187,20 @@ class ResultWait:
                 return replace(other, notes=(*other.notes, *look.notes))
         if pointer:
             self._engine.try_hover(pointer)
+        return result
+
+    def _await_tree_under_pointer(self) -> Comparison | None:
+        """A pass if only the tree was wrong, and follows the pointer as an open drop-down does on Windows."""
+        planned, judge = self._planned, self._judge
+        if judge.reads_texts or not (planned.line.pointer_late and self.state.tree and planned.after):
+            return None
+        if not (pictured := judge.by_shots(planned.after, self.state)).passed:
+            return None
+        self._hover(planned.line.pointer_late, self.state)
+        state, result = self._best_state(functools.partial(judge.with_change, pictured), _BLINK_S)
+        if not result.passed:
+            return None
+        self.state = state
         return result
 
     def _await_match(self, compare: _Compare, patience_s: float) -> Comparison:
@@ -379,7 +379,7 @@ def _without_tooltips(lit: WindowState, parked: WindowState) -> WindowState | No
     """The window under the pointer, with what the tooltips that went with the pointer had covered. None if none did."""
     gone = [box for box in lit.frame.pop_ups if box not in parked.frame.pop_ups]
     whole = parked.frame.rect
-    if not gone or any(box.h > _TALLEST_TOOLTIP_PX for box in gone) or not encloses(lit.frame.rect, whole):
+    if not gone or any(box.h > TALLEST_TOOLTIP_PX for box in gone) or not encloses(lit.frame.rect, whole):
         return None
     pixels = lit.frame.pixels[whole.moved(-lit.frame.rect.x, -lit.frame.rect.y).slices].copy()
     for box in filter(None, map(whole.intersection, gone)):
