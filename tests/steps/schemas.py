@@ -7,7 +7,7 @@ import jsonschema
 import msgspec
 
 from tests.support.commands import ROOT, parse_lines
-from uicaliper.model import actions, events, steps
+from uicaliper.model import actions, events, notes, steps
 from uicaliper.model.node import Node, ReadTimes
 
 FOLDER = ROOT / "docs" / "schemas"
@@ -16,6 +16,7 @@ LINE_TYPES = {
     "record": get_args(events.Event),
     "uia": (Node,),
     "uia-reads": (ReadTimes,),
+    "notes": get_args(notes.NotesLine),
     "actions": (*get_args(actions.Action), *_PASSED_ON, events.ScreenshotEvent),
     "session": (steps.Step, steps.SystemGap, steps.StepsSummary, *_PASSED_ON),
 }

@@ -1,4 +1,4 @@
-"""The flags that start an app, and that say which input to record and which shots to take."""
+"""The flags that start an app, say which input to record and which shots to take, and head a report."""
 
 import argparse
 import shlex
@@ -16,6 +16,7 @@ from uicaliper.model.capture_options import (
     Quality,
 )
 from uicaliper.model.errors import BadInput
+from uicaliper.model.notes import BUILD_VARIABLE, TESTER_VARIABLE, Heading
 from uicaliper.model.window import Window
 
 if TYPE_CHECKING:
@@ -75,6 +76,26 @@ def shots_from(args: argparse.Namespace, folder: str) -> CaptureOptions:
         threshold=args.diff_threshold,
         image=ImageOptions(quality=args.capture_quality),
     )
+
+
+def add_heading(parser: argparse.ArgumentParser, *, from_variables: bool = False) -> None:
+    group = parser.add_argument_group("heading of the report")
+    for flag, metavar, meaning, variable in (
+        ("--tester", "NAME", "who runs the test", TESTER_VARIABLE),
+        ("--build", "TEXT", "the version of the app", BUILD_VARIABLE),
+        ("--test-id", "ID", "the test case, as your test plan names it", None),
+    ):
+        default = f" (default: ${variable})" if variable and from_variables else ""
+        group.add_argument(flag, type=valid_text, metavar=metavar, help=meaning + default)
+
+
+def heading_from(args: argparse.Namespace) -> Heading:
+    return Heading(tester=args.tester, build=args.build, test_id=args.test_id)
+
+
+def valid_text(word: str) -> str:
+    """An argument may hold bytes that are no text."""
+    return word.encode(errors="replace").decode()
 
 
 def add_launch(parser: argparse.ArgumentParser) -> None:

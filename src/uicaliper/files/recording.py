@@ -110,6 +110,10 @@ class RecordingFolder:
         return self.path / "session.ndjson"
 
     @property
+    def notes(self) -> Path:
+        return self.path / "notes.ndjson"
+
+    @property
     def accepted(self) -> Path:
         return self.path / "accepted"
 
@@ -122,7 +126,7 @@ class RecordingFolder:
     def holds(self, path: Path) -> bool:
         """Whether `path` is one of the recording's own files, or in one of its own folders, by whatever link."""
         real = Path(os.path.realpath(path))
-        files = self.record, self.trees, self.tree_reads, self.session
+        files = self.record, self.trees, self.tree_reads, self.session, self.notes
         folders = self.screenshots, self.accepted
         return any(real == Path(os.path.realpath(file)) for file in files) or any(
             real.is_relative_to(os.path.realpath(folder)) for folder in folders
@@ -135,7 +139,7 @@ class RecordingFolder:
 
     def check_unused(self) -> None:
         try:
-            files = (self.record, self.trees, self.tree_reads, self.session, self.report())
+            files = (self.record, self.trees, self.tree_reads, self.session, self.notes, self.report())
             used = next(
                 (
                     file
@@ -153,13 +157,19 @@ class RecordingFolder:
             )
 
     def remove_results(self) -> None:
-        """Remove an earlier recording's steps, shots and reports. An edited report stays, unless it is the HTML one."""
+        """Remove an earlier recording's steps, notes, shots and reports. An edited report stays, unless it is HTML."""
         from uicaliper.files.report_file import is_untouched  # its hashlib would add 4 MB to each filter
 
         try:
             documents = [path for path in self.path.glob("report.*") if path.stem == "report"]
             untouched = [path for path in documents if path.is_file() and is_untouched(path)]
-            for path in (self.session, self.report(), *untouched, *self._shots_and_accepted_steps()):
+            for path in (
+                self.session,
+                self.notes,
+                self.report(),
+                *untouched,
+                *self._shots_and_accepted_steps(),
+            ):
                 path.unlink(missing_ok=True)
         except OSError as error:
             raise cannot_write(self.path, error) from error

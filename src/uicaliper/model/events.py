@@ -68,6 +68,8 @@ class SessionEvent(_Line, frozen=True, kw_only=True, tag="session"):
     """An action's last after shot is the window at rest before the next input, however late that is."""
     environment: dict[str, str] | None = None
     """What decides how any app looks on this desktop, such as its scale and theme."""
+    system: str | None = None
+    """The operating system and its version."""
     utc_offset: int | None = None
     """Of the recorder's local time, in minutes."""
     reason: str | None = None

@@ -171,6 +171,9 @@ class Step(_Part, frozen=True, kw_only=True):
     app_log: list[AppLogEntry] | None = None
     noise: Noise | None = None
     confidence: float | None = None
+    note: str = ""
+    expected: str = ""
+    """The tester's words, a line for each entry. They come from `notes.ndjson` when the recording is loaded."""
     explain: dict[str, str] | None = msgspec.field(default=None, name="_explain")
 
 
@@ -235,6 +238,15 @@ class DeletedStep(msgspec.Struct, frozen=True, kw_only=True):
     """A `Transition` had no input."""
 
 
+class StrayNote(msgspec.Struct, frozen=True):
+    """What a tester said of a step that the recording no longer has."""
+
+    ts: str
+    """The step's."""
+    note: str
+    expected: str
+
+
 class StepList(msgspec.Struct, frozen=True, kw_only=True):
     """The steps of a recording, and what is known of it as a whole."""
 
@@ -253,3 +265,19 @@ class StepList(msgspec.Struct, frozen=True, kw_only=True):
     noise_left_out: int = 0
     deleted: tuple[DeletedStep, ...] = ()
     """In time order. The shots and trees of later steps still show what they did."""
+    tester: str = ""
+    build: str = ""
+    test_id: str = ""
+    note: str = ""
+    expected: str = ""
+    """These two are about the test as a whole."""
+    stray_notes: tuple[StrayNote, ...] = ()
+    unreadable_notes: int = 0
+    """Lines of `notes.ndjson` that were skipped."""
+    system: str = ""
+    screens: tuple[Rect, ...] = ()
+    environment: dict[str, str] = {}
+    """The desktop's settings by name, such as `scale` and `theme`."""
+    tool_version: str = ""
+    utc_offset: int | None = None
+    """Of the recorder's local time, in minutes."""

@@ -25,6 +25,7 @@ from uicaliper.desktop.clock import WallClock
 from uicaliper.desktop.environment import read_environment
 from uicaliper.desktop.launch import LaunchedApp
 from uicaliper.desktop.motion import FrameChange, changed_parts
+from uicaliper.desktop.system import system_name
 from uicaliper.desktop.tree.addresses import masked_address
 from uicaliper.desktop.windows import command_line
 from uicaliper.files.ndjson import LineWriter, check_unused
@@ -178,6 +179,7 @@ def _start_line(window: Window, windows: Windows, *, keep_text: bool, waits_for_
         keep_text=keep_text,
         waits_for_rest=waits_for_rest,
         environment=read_environment(window),
+        system=system_name(),
         utc_offset=time.localtime().tm_gmtoff // 60,
     )
 

@@ -16,11 +16,13 @@ from uicaliper.desktop.tree.cells import folded
 from uicaliper.desktop.tree.reading import TreeRead, tree_line, watch_tree
 from uicaliper.desktop.tree.secrets import without_typed_text
 from uicaliper.files.ndjson import LineWriter
+from uicaliper.files.notes import add_note
 from uicaliper.files.recording import RecordingFolder
 from uicaliper.model.capture_options import CaptureOptions
 from uicaliper.model.errors import UicaliperError
 from uicaliper.model.events import Event, ScreenshotEvent, SessionEvent
 from uicaliper.model.node import ReadTimes
+from uicaliper.model.notes import NO_HEADING, Heading, heading_line
 from uicaliper.model.window import Window
 from uicaliper.record.recorder import InputFilter, Recording, masked_texts, record
 from uicaliper.record.repeats import PossibleTexts, RepeatHider
@@ -45,6 +47,7 @@ def record_session(
     mask_text: bool = False,
     keep_text: bool = False,
     overwrite: bool = False,
+    heading: Heading = NO_HEADING,
     on_event: Callable[[Event], None] = lambda _: None,
 ) -> Iterator[Recording]:
     """Like `record`, but writes the raw files of a recording into `folder`: input, shots and trees.
@@ -81,6 +84,8 @@ def record_session(
             if isinstance(event, SessionEvent) and event.action == "start":
                 if overwrite:
                     files.remove_results()
+                if heading != NO_HEADING:
+                    add_note(files.notes, heading_line(heading, event.ts))
                 trees.release()
                 reads.release()
             if isinstance(event, ScreenshotEvent):

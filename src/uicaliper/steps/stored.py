@@ -11,8 +11,10 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from uicaliper import __version__
+from uicaliper.desktop.environment import scale_at
 from uicaliper.files.line_parser import as_action_line, with_fields
 from uicaliper.files.ndjson import line_checksums
+from uicaliper.files.notes import read_notes
 from uicaliper.files.recording import RecordingFolder, ShotFinder, StoredLines
 from uicaliper.files.text import file_chunks
 from uicaliper.files.whole_file import keep_copy
@@ -34,6 +36,7 @@ from uicaliper.steps import edits
 from uicaliper.steps.correlate import correlate
 from uicaliper.steps.edits import Lag, session_events, steps_of
 from uicaliper.steps.filters import aggregate_stream
+from uicaliper.steps.notes import with_notes
 from uicaliper.steps.reading import read_tree_reads, read_trees
 from uicaliper.steps.targets import ShotCheck, needs_name
 from uicaliper.steps.wording import describe
@@ -81,7 +84,10 @@ def read_steps(
     masked: Collection[str] | None = None,
 ) -> FoundSteps:
     """`masked` has the texts that the recorder masked, if it has only just stopped. They are kept out of names."""
-    return _with_names(files, _read_steps(files, include_noise=include_noise, window_ms=window_ms), masked)
+    found = _with_names(files, _read_steps(files, include_noise=include_noise, window_ms=window_ms), masked)
+    lines, unreadable = read_notes(files.notes)
+    noted = with_notes(replace(found.recording, unreadable_notes=unreadable), found.deleted, lines)
+    return dataclasses.replace(found, recording=noted)
 
 
 def _with_names(files: RecordingFolder, found: FoundSteps, masked: Collection[str] | None) -> FoundSteps:
@@ -326,6 +332,7 @@ def _step_list(
     starts = (event for event in (*session_events(lines, "start"), *events) if event.action == "start")
     start = next(starts, None)
     stop = events[-1] if events and events[-1].action == "stop" else None
+    monitors = (start and start.monitors) or []
     return StepList(
         steps=tuple(
             replace(step, description=step.description or describe(step.type, step.input, step.target, None))
@@ -341,4 +348,9 @@ def _step_list(
         gaps=tuple(line for line in lines if isinstance(line, SystemGap)),
         noise_left_out=merged.noise_left_out,
         deleted=tuple(DeletedStep(ts=step.ts, type=step.type) for step in merged.deleted),
+        system=(start and start.system) or "",
+        screens=tuple(monitor.rect for monitor in monitors),
+        environment=scale_at(start.rect, monitors) | (start.environment or {}) if start else {},
+        tool_version=(start and start.tool_version) or "",
+        utc_offset=start.utc_offset if start else None,
     )

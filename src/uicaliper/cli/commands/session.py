@@ -6,6 +6,7 @@ SIGTERM or the window closing end the recording too. Prints the report's path.
 
 import argparse
 import logging
+import os
 import threading
 from datetime import datetime
 from pathlib import Path
@@ -18,6 +19,7 @@ from uicaliper.cli.record_options import add_launch, launch_or_find
 from uicaliper.cli.signals import stop_requests
 from uicaliper.model.capture_options import LEVEL_BEFORE_AND_AFTER
 from uicaliper.model.errors import BadInput, UicaliperError
+from uicaliper.model.notes import default_heading
 from uicaliper.model.window import Window
 
 if TYPE_CHECKING:
@@ -35,6 +37,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     where.add_argument("--sessions-root", type=Path, metavar="ROOT", help="default: ./sessions")
     where.add_argument("--session-name", metavar="NAME", help="default: rec-YYYYMMDD-HHMMSS")
     where.add_argument("--overwrite", action="store_true", help="replace a recording that is already there")
+    record_options.add_heading(parser, from_variables=True)
     record_options.add_input(parser)
     shots = parser.add_argument_group("screenshots")
     record_options.add_shots(shots, level=LEVEL_BEFORE_AND_AFTER, quality="high")
@@ -96,6 +99,7 @@ def _record(
             mask_text=args.mask_text,
             keep_text=args.keep_text,
             overwrite=args.overwrite,
+            heading=default_heading(os.environ).updated(record_options.heading_from(args)),
             on_event=status.note,
         ) as recording:
             was_live = True
