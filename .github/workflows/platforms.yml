@@ -22,7 +22,7 @@ jobs:
     runs-on: ${{ matrix.os }}
     timeout-minutes: 30
     env:
-      WITH_DESKTOP: "1" # the tests may take over the mouse and the keyboard
+      UICALIPER_DESKTOP: "1" # the tests may take over the mouse and the keyboard
     steps:
       - uses: actions/checkout@v4
       - uses: astral-sh/setup-uv@v6

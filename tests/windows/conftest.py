@@ -21,8 +21,8 @@ def desktop():
     """Live tests move the pointer and type, so they run only where that has been agreed to."""
     from tests.support.windows.desk import prepare_process
 
-    if not os.environ.get("WITH_DESKTOP"):
-        lacking("these tests take over the mouse and the keyboard: set WITH_DESKTOP=1 to allow that")
+    if not os.environ.get("UICALIPER_DESKTOP"):
+        lacking("these tests take over the mouse and the keyboard: set UICALIPER_DESKTOP=1 to allow that")
     prepare_process()
 
 

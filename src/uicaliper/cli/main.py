@@ -51,8 +51,8 @@ class _Parser(argparse.ArgumentParser):
     def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
         # The value of --launch-args often begins with a dash, and argparse would take it for a flag of ours.
         words = list(sys.argv[1:] if args is None else args)
-        if "--launch-args" in words[:-1]:
-            index = words.index("--launch-args")
+        index = next((i for i, word in enumerate(words[:-1]) if word in ("--launch-args", "--")), None)
+        if index is not None and words[index] != "--":
             words[index : index + 2] = ["=".join(words[index : index + 2])]
         return super().parse_known_args(words, namespace)
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import psutil
 
+from uicaliper.desktop import keeper
 from uicaliper.model.errors import WindowGone
 from uicaliper.model.ports import Windows
 from uicaliper.model.window import Window, with_dialogs
@@ -124,7 +125,7 @@ class AppWatch:
         group = os.getpgid(pid)
         is_adopted = (
             parent.pid == 1
-            or parent.name() == "systemd"
+            or parent.name() in ("systemd", keeper.NAME)
             # A child is in its parent's process group or leads its own, unless the parent has adopted it.
             or group not in (pid, os.getpgid(parent.pid))
             or (group == self._group and parent.pid in self._grandparents)

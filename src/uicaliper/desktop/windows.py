@@ -115,7 +115,7 @@ def command_line(pid: int) -> str | None:
     folder = _working_folder(pid)
     if not _is_on_disk(words[0], folder):
         words[:1] = words[0].split() or [""]  # Chromium and others rewrite their line into one word
-    words[1:] = (_without_value(word, folder) for word in words[1:])
+    words[1:] = (without_value(word, folder) for word in words[1:])
     line = subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
     return line.encode(errors="replace").decode() or None
 
@@ -135,7 +135,7 @@ def _is_on_disk(word: str, folder: str) -> bool:
         return False
 
 
-def _without_value(word: str, folder: str) -> str:
+def without_value(word: str, folder: str) -> str:
     if _is_on_disk(word, folder):
         return word
     option = match[0] if (match := _OPTION.match(word)) else ""

@@ -16,6 +16,8 @@ from uicaliper.desktop.tree.cells import column_titles
 from uicaliper.desktop.tree.controls import TEXT_FIELDS, paths
 from uicaliper.model.node import DOTS, Node
 
+SECRET_PREFIX = "UICALIPER_SECRET_"  # of the variables that hold what a replay types for masked text
+
 _PASSWORD_WORDS = (
     "password", "passwd", "passphrase", "passcode", "passwort", "kennwort", "mot de passe", "contraseña",
     "wachtwoord", "пароль", "パスワード", "パスフレーズ", "暗証", "密码", "密碼", "비밀번호",

@@ -1,0 +1,138 @@
+"""Run a command on a private desktop so that, to its caller and its terminal, we are not there."""
+
+import contextlib
+import logging
+import os
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Iterator, Sequence
+
+import psutil
+
+from uicaliper.desktop.family import Family, Process
+from uicaliper.desktop.keeper import GRACE_S
+from uicaliper.desktop.private import PrivateDesktop, private_desktop
+from uicaliper.model.errors import BadInput, Unavailable
+
+log = logging.getLogger(__name__)
+
+_FINISH_S = 15.0  # for a command that has been told to end: a `session` still has its report to write
+_POLL_S = 0.05
+_WITNESS_S = 0.2  # for a signal to reach the witness too
+_BY_SIGNAL = 128  # plus its number, as in a shell
+
+
+def run_on_private_desktop(command: Sequence[str], screen: tuple[int, int], *, show: bool = False) -> int:
+    """The command's exit code. For the main thread, since it handles signals."""
+    with private_desktop(screen, show=show) as desktop:
+        return _run(command, desktop, show)
+
+
+if sys.platform != "linux":
+
+    def _run(command: Sequence[str], desktop: PrivateDesktop, show: bool) -> int:
+        raise NotImplementedError
+
+else:
+
+    def _run(command: Sequence[str], desktop: PrivateDesktop, show: bool) -> int:
+        family, grace_s = Family(in_foreground=True), GRACE_S
+        with _caught_signals() as caught:
+            try:
+                relay = _Relay(family)
+                try:
+                    process = family.start(command, desktop.environment(), needs_keeper=True)
+                except OSError as error:
+                    raise BadInput(
+                        f"Cannot run {command[0]}: {error.strerror}. Give a program and its arguments after `--`."
+                    ) from error
+                code, was_lost, end_by = None, False, float("inf")
+                while code is None:
+                    with contextlib.suppress(subprocess.TimeoutExpired):
+                        code = process.wait(_POLL_S)
+                    if caught:
+                        # A shell may end at once, and leave the work to a child that got the signal too.
+                        grace_s = _FINISH_S
+                        if {signal.SIGTERM, signal.SIGHUP} & relay.pass_on(caught, process):
+                            end_by = min(end_by, time.monotonic() + _FINISH_S)
+                    if code is None and not was_lost and not desktop.is_alive():
+                        was_lost, end_by = True, min(end_by, time.monotonic() + _FINISH_S)
+                        _signal_all(process, signal.SIGHUP)  # as when a terminal's window is closed
+                    if time.monotonic() > end_by:
+                        process.kill()
+                        grace_s = 0
+            finally:
+                family.close(grace_s)
+        if was_lost and not show:
+            raise Unavailable(
+                "The private desktop's X server or window manager ended, so the command was stopped."
+            )
+        if was_lost:
+            log.info("The desktop's window was closed.")
+        return code if code >= 0 else _BY_SIGNAL - code
+
+    @contextlib.contextmanager
+    def _caught_signals() -> Iterator[list[int]]:
+        caught: list[int] = []
+        numbers = [signal.SIGINT, signal.SIGTERM, signal.SIGQUIT]
+        if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as under nohup
+            numbers.append(signal.SIGHUP)
+        previous = {
+            number: signal.signal(number, lambda number, _: caught.append(number)) for number in numbers
+        }
+        try:
+            yield caught
+        finally:
+            for number, handler in previous.items():
+                signal.signal(number, handler)
+
+    class _Relay:
+        """Sees that the command gets each of our signals once. A second Ctrl+C would cut its clean-up short.
+
+        It is in our process group, so it already has a signal that a terminal or `timeout` sent to the whole group.
+        A handler is not told which kind it has. So an idle process in the group is the witness: if the signal has
+        not reached that one, it was for us alone.
+        """
+
+        def __init__(self, family: Family) -> None:
+            self._family = family
+            self._witness = self._new_witness()
+
+        def pass_on(self, caught: list[int], command: Process) -> set[int]:
+            try:
+                self._witness.wait(_WITNESS_S)
+                is_for_us_alone = False
+            except subprocess.TimeoutExpired:
+                is_for_us_alone = True
+            numbers = set(caught)
+            caught.clear()
+            if is_for_us_alone:
+                for number in numbers:
+                    _signal_all(command, number)
+            else:
+                self._witness = self._new_witness()
+            return numbers
+
+        def _new_witness(self) -> Process:
+            return self._family.start([sys.executable, "-I", "-S", "-c", _WITNESS], {}, needs_keeper=True)
+
+    _WITNESS = """import _signal as s, os
+for number in (s.SIGINT, s.SIGQUIT): s.signal(number, lambda *_: os._exit(0))
+os.closerange(0, 3)
+s.pause()"""
+
+    def _signal_all(command: Process, number: int) -> None:
+        """The command, and those of its children that a signal to its process group would reach."""
+        with contextlib.suppress(psutil.Error, OSError):
+            if command.poll() is None:
+                group, children = (
+                    os.getpgid(command.pid),
+                    psutil.Process(command.pid).children(recursive=True),
+                )
+                command.send_signal(number)
+                for child in children:
+                    with contextlib.suppress(psutil.Error, OSError):
+                        if os.getpgid(child.pid) == group:
+                            child.send_signal(number)
