@@ -4,9 +4,22 @@ import os
 import subprocess
 import sys
 
+PYTEST = [sys.executable, "-m", "pytest", "-q", "-p", "uicaliper.pytest_plugin.hooks", "-p", "xdist.plugin"]
+PYTEST += ["-p", "no:cacheprovider"]
 
-def pytest_run(*flags):
-    plugins = ["-p", "uicaliper.pytest_plugin.hooks", "-p", "xdist.plugin", "-p", "no:cacheprovider"]
-    env = os.environ | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
-    argv = [sys.executable, "-m", "pytest", "-q", *plugins, *flags]
-    return subprocess.run(argv, capture_output=True, encoding="utf-8", env=env, check=False).stdout
+
+def pytest_environment():
+    return os.environ | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+
+
+def pytest_run(*flags, cwd=None):
+    """Returns what it printed."""
+    return subprocess.run(
+        [*PYTEST, *flags],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        encoding="utf-8",
+        env=pytest_environment(),
+        cwd=cwd,
+        check=False,
+    ).stdout

@@ -1,5 +1,6 @@
 """Find and read `uicaliper.toml`, or `[tool.uicaliper]` in `pyproject.toml`."""
 
+import math
 import os
 import re
 import unicodedata
@@ -10,27 +11,32 @@ from typing import Any, TypeVar, get_args
 import msgspec
 
 from uicaliper.files.limits import MAX_SETTINGS_BYTES, MAX_SETTINGS_NESTING, nesting
+from uicaliper.files.recording_signs import recording_file
 from uicaliper.files.text import read_whole_text
 from uicaliper.model.errors import BadInput
 from uicaliper.model.findings import DELTAS, MAX_TOLERANCE_PX, Axis, Box, Mode, Waiver, clipped_box
-from uicaliper.model.settings import Config, Settings
+from uicaliper.model.settings import STEP_TIMEOUT_S, AppSettings, Config, Settings
 
 T = TypeVar("T")
 
 _OWN_NAME, _SHARED_NAME = "uicaliper.toml", "pyproject.toml"
 _SETTINGS = ("mode", "tolerance", "ignore", "ignore_controls")
+_TOP_KEYS = (*_SETTINGS, "screens", "waivers", "app")
+_APP_KEYS = ("launch", "title", "process", "screen", "cwd", "env", "timeout")
 # A dotted key that is too deep is found before parsing, since the parser's cost grows with the square of its depth.
 _KEY_PART = r"""[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+'"""
 _TOO_DEEP_KEY = rf"(?:\.[ \t]*+(?:{_KEY_PART})[ \t]*+){{{MAX_SETTINGS_NESTING}}}"
 
 
 class _Wrong(Exception):
-    """A mistake in the settings. `read_config` adds the file's name to the message."""
+    """A mistake in the settings. `_read` adds the file's name to the message."""
 
 
-def find_config(start: Path) -> Path | None:
+def find_config(start: Path, *, outside_recordings: bool = False) -> Path | None:
     """The nearest settings file in `start` or above it, up to the top of its repository."""
     for folder in (start, *start.parents):
+        if outside_recordings and recording_file(folder):
+            continue
         own, shared = folder / _OWN_NAME, folder / _SHARED_NAME
         has_own = os.path.lexists(own)
         has_shared = (
@@ -50,14 +56,32 @@ def find_config(start: Path) -> Path | None:
 
 
 def read_config(path: Path) -> Config:
+    return _read(path)[0]
+
+
+def read_app(path: Path) -> AppSettings | None:
+    """The file's `[app]` table, if it has one."""
+    return _read(path)[1]
+
+
+def find_app(start: Path) -> AppSettings | None:
+    """That of the nearest settings file. It names a program to run, so one in a recording is passed over."""
+    path = find_config(start, outside_recordings=True)
+    return read_app(path) if path else None
+
+
+def _read(path: Path) -> tuple[Config, AppSettings | None]:
     document = _parse(path)
     table = _section(document)
     if table is None and path.name == _SHARED_NAME:
         raise BadInput(f"{path} has no [tool.uicaliper] table. Add one, or name another file.")
     try:
-        if table is not None and (stray := document.keys() & {*_SETTINGS, "screens", "waivers"}):
+        # In a shared file, a table [app] may be another tool's.
+        ours = set(_TOP_KEYS) - ({"app"} if path.name == _SHARED_NAME else set())
+        if table is not None and (stray := document.keys() & ours):
             raise _Wrong(f"{min(stray)!r} is outside [tool.uicaliper]. Write tool.uicaliper.{min(stray)}")
-        return _config(document if table is None else table)
+        top = document if table is None else table
+        return _config(top), _app(top["app"], path.absolute().parent) if "app" in top else None
     except _Wrong as wrong:
         message = str(wrong)
         raise BadInput(f"{path}: {message}{'' if message.endswith('?') else '.'}") from None
@@ -102,7 +126,7 @@ def _section(document: dict[str, Any]) -> Any:
 
 
 def _config(table: object) -> Config:
-    top = _table(table, "at the top", (*_SETTINGS, "screens", "waivers"))
+    top = _table(table, "at the top", _TOP_KEYS)
     screens = _typed(top.get("screens", {}), dict[str, Any], "screens", 'tables such as [screens."home.png"]')
     waivers = _typed(top.get("waivers", []), list[Any], "waivers", "tables that each start with [[waivers]]")
     return Config(
@@ -113,6 +137,30 @@ def _config(table: object) -> Config:
         ),
         waivers=tuple(_waiver(given, f"in waiver {number}") for number, given in enumerate(waivers, 1)),
     )
+
+
+def _app(given: object, folder: Path) -> AppSettings:
+    table = _table(given, "in [app]", _APP_KEYS)
+    texts = {key: table[key] for key in ("title", "process", "screen", "cwd") if key in table}
+    for key, text in texts.items():
+        if not _typed(text, str, f"{key} in [app]", "text in quotes").strip():
+            raise _Wrong(f"{key} in [app] is empty. Give it a text, or leave it out")
+    if not re.fullmatch("[0-9]+x[0-9]+", texts.get("screen", "1x1")):
+        raise _Wrong(f'screen in [app] is {texts["screen"]!r}. Give a width and a height, as in "1280x900"')
+    # A command or a variable may hold a password, so neither is quoted.
+    launch, env = table.get("launch", []), table.get("env", {})
+    is_words = isinstance(launch, list) and all(isinstance(word, str) for word in launch)
+    if "launch" in table and not (is_words and launch and launch[0]):
+        raise _Wrong(
+            "launch in [app] must be a list of words, since no shell runs it. "
+            'Give the program and each argument in quotes of its own, as in ["mousepad", "notes.txt"]'
+        )
+    if not (isinstance(env, dict) and all(isinstance(value, str) for value in env.values())):
+        raise _Wrong('env in [app] must be a table of texts. Write it as in env = { LANG = "C.UTF-8" }')
+    timeout = table.get("timeout", STEP_TIMEOUT_S)
+    if type(timeout) not in (int, float) or not 0 < timeout < math.inf:
+        raise _Wrong(f"timeout in [app] is {timeout!r}. Give a number of seconds above 0")
+    return AppSettings(folder=str(folder), launch=tuple(launch), env=env, timeout_s=timeout, **texts)
 
 
 def _settings(table: dict[str, Any], where: str) -> Settings:

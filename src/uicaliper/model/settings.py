@@ -74,6 +74,20 @@ class Config(msgspec.Struct, frozen=True, kw_only=True):
         return tuple(waiver for waiver in self.waivers if waiver not in taken)
 
 
+class AppSettings(msgspec.Struct, frozen=True, kw_only=True):
+    """The `[app]` table: how pytest starts the app under test, or which running window it uses."""
+
+    folder: str | None = None
+    """That of the settings file, from which relative paths count."""
+    launch: tuple[str, ...] = ()
+    title: str | None = None
+    process: str | None = None
+    screen: str | None = None
+    cwd: str = "."
+    env: dict[str, str] = {}
+    timeout_s: float = STEP_TIMEOUT_S
+
+
 def matches(pattern: str, screen: str) -> bool:
     """`*` and `?` are wildcards. Brackets are literal, since test ids are full of them. `.png` may be left out."""
     pattern, screen = (unicodedata.normalize("NFC", text) for text in (pattern.replace("[", "[[]"), screen))

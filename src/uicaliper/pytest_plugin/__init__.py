@@ -1,1 +1,1 @@
-"""The `assert_screen` fixture. pytest loads `hooks.py`."""
+"""The `launch_app` and `assert_screen` fixtures, and recordings as tests. pytest loads `hooks.py`."""

@@ -1,26 +1,65 @@
-"""The `assert_screen` fixture. Every pytest run loads this file, so the rest is imported only on use."""
+"""The hooks and the fixtures. Every pytest run loads this file, so the rest is imported only on use."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+import os
+import sys
+from collections.abc import Generator, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import pytest
 
+from uicaliper.files.recording_signs import recording_file
+from uicaliper.pytest_plugin import guard
+
 if TYPE_CHECKING:
+    from uicaliper.pytest_plugin.apps import LaunchApp
     from uicaliper.pytest_plugin.screens import AssertScreen
 
+_SECRET_PREFIX = "UICALIPER_SECRET_"
+_SECRETS = pytest.StashKey[set[str]]()
 # Properties reach the main process with a test's report, under pytest-xdist too.
 _UPDATED, _ALLOWED = "uicaliper_updated", "uicaliper_allowed"
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
-    parser.getgroup("uicaliper").addoption(
+    group = parser.getgroup("uicaliper")
+    group.addoption(
         "--uicaliper-update",
         action="store_true",
-        help="make the screens that fail or are new the baselines of assert_screen",
+        help="accept the screens, and the steps of recordings, that fail or are new",
+    )
+    group.addoption(
+        "--uicaliper-visible",
+        action="store_true",
+        help="launch apps on your own desktop, one test at a time, and not on a private one",
     )
     parser.addini("uicaliper_baselines", "the folder of assert_screen's baselines", default="baselines")
     parser.addini("uicaliper_failures", "where screens that fail are written", default="uicaliper-failures")
+    parser.addini(
+        "uicaliper_results", "where an app's pictures and reports are written", default="uicaliper-results"
+    )
+
+
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)  # Ahead of other plugins, which act on their settings here.
+def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None]:
+    guard.protect(early_config)
+    yield
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_configure(config: pytest.Config) -> None:
+    guard.refuse_named_files(config)
+
+
+@pytest.hookimpl(tryfirst=True, optionalhook=True)  # pytest 7 has no such hook.
+def pytest_collect_directory(path: Path, parent: pytest.Collector) -> pytest.Collector | None:
+    if not (recording_file(path) and guard.recording_around(path, parent.config)):
+        return None
+    from uicaliper.pytest_plugin.recordings import Recording
+
+    return Recording.from_parent(parent, path=path)
 
 
 @pytest.hookimpl(tryfirst=True)  # Ahead of pytest-xdist, which starts its workers here.
@@ -33,11 +72,50 @@ def pytest_sessionstart(session: pytest.Session) -> None:
         Failures.of(config).remove_those_of_deleted_files()
 
 
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)  # Around pytest-timeout, so that waiting is not timed.
+def pytest_runtest_protocol(item: pytest.Item) -> Generator[None]:
+    is_shared = sys.platform == "win32" or item.config.getoption("uicaliper_visible")
+    if is_shared and "launch_app" in getattr(item, "fixturenames", ()):
+        from uicaliper.pytest_plugin.desktops import Desktops
+
+        with Desktops.of(item.config).turn():
+            yield
+    else:
+        yield
+
+
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)  # Around all others, which may add to the report.
+def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, Any, None]:
+    outcome = yield
+    # A variable that a fixture has set is gone by the time of the last report.
+    secrets = item.stash.setdefault(_SECRETS, set())
+    secrets.update(os.environ[name] for name in os.environ if name.startswith(_SECRET_PREFIX))
+    if secrets:
+        from uicaliper.pytest_plugin.masking import mask_report
+
+        mask_report(outcome.get_result(), secrets, item.config.invocation_params.dir)
+
+
+@pytest.fixture
+def launch_app(request: pytest.FixtureRequest, monkeypatch: pytest.MonkeyPatch) -> Iterator[LaunchApp]:
+    """`launch_app(argv=None, *, title, process, pid, hwnd, screen, cwd, env, timeout_s)` returns an `App`.
+
+    What is not given comes from `[app]` in `uicaliper.toml`. The app and its children end with the test.
+    """
+    from uicaliper.pytest_plugin.apps import LaunchApp
+
+    __tracebackhide__ = True
+    properties = request.node.user_properties
+    launcher = LaunchApp(request.node, monkeypatch, lambda path: properties.append((_UPDATED, str(path))))
+    yield launcher
+    launcher.close()
+
+
 @pytest.fixture
 def assert_screen(request: pytest.FixtureRequest) -> AssertScreen:
     """`assert_screen(screen, name=None, *, mode=None, tolerance_px=None, ignore=())` checks a screen.
 
-    `screen` is a path, the bytes of an image file, a Pillow image, an RGB(A) array or a `Window`.
+    `screen` is a path, the bytes of an image file, a Pillow image, an RGB(A) array, a `Window` or an `App`.
     """
     from uicaliper.pytest_plugin.screens import AssertScreen
 

@@ -1,11 +1,9 @@
 """Check the screens of one pytest test against their baselines."""
 
 import functools
-import hashlib
-import os
-import re
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING, cast
 
 import pytest
 
@@ -18,13 +16,14 @@ from uicaliper.model.findings import Comparison, Mode
 from uicaliper.model.settings import Config, Rules
 from uicaliper.model.window import Window
 from uicaliper.pytest_plugin.failures import Failures
+from uicaliper.pytest_plugin.places import safe_name, stem_of
 from uicaliper.verify.baselines import decode_for_baseline, refuse_shared_baselines
 from uicaliper.verify.check import check, load_config, overridden
 from uicaliper.verify.reports.text import allowance_lines, check_text
 from uicaliper.verify.screen_folders import images_in
 
-# A name is cut to keep paths within the limits of file systems, and a digest keeps the cut names apart.
-_LONGEST_STEM, _DIGEST_CHARS = 60, 8
+if TYPE_CHECKING:
+    from uicaliper.replay.app import App
 
 
 class AssertScreen:
@@ -43,12 +42,12 @@ class AssertScreen:
         self._baselines = config.rootpath / config.getini("uicaliper_baselines")
         self._failures = Failures.of(config)
         self._config = load_config(start=config.rootpath)
-        self._stem = _stem_of(self._test, config.rootpath)
+        self._stem = stem_of(self._test)
         self._labels: list[str] = []
 
     def __call__(
         self,
-        screen: "ImageSource | Window",
+        screen: "ImageSource | Window | App",
         name: str | None = None,
         *,
         mode: Mode | None = None,
@@ -96,7 +95,7 @@ class AssertScreen:
             raise
 
     def _file_for(self, name: str | None) -> str:
-        label = _safe(str(name)) if name not in (None, "") else str(len(self._labels) + 1)
+        label = safe_name(str(name)) if name not in (None, "") else str(len(self._labels) + 1)
         if label in self._labels:
             raise BadInput(f"This test already has a screen named {name or label!r}. Give each its own name.")
         self._labels.append(label)
@@ -109,25 +108,10 @@ def _has_links(folder: Path) -> bool:
     return any(path.is_symlink() for path in folder.rglob("*"))
 
 
-def _image_of(screen: "ImageSource | Window", rules: Rules) -> Fetched:
-    if isinstance(screen, Window):
+def _image_of(screen: "ImageSource | Window | App", rules: Rules) -> Fetched:
+    # By its attribute, so that a suite of image files need not load what operates an app.
+    if isinstance(window := getattr(screen, "window", screen), Window):
         from uicaliper.verify.snapshots import take_snapshot
 
-        return take_snapshot(screen, rules)
-    return fetch(screen, "after")
-
-
-def _stem_of(test: pytest.Item, root: Path) -> str:
-    """Such as `tests/test_orders/TestList/test_empty`. Not from the test's id, which pytest-xdist may extend."""
-    module = Path(os.path.relpath(test.path, root)).with_suffix("")
-    classes = [node.name for node in test.listchain() if isinstance(node, pytest.Class)]
-    function, _, parameters = test.name.partition("[")
-    leaf = f"{function}-{_safe(parameters[:-1])}" if parameters else function
-    return "/".join([*("_" if part == ".." else part for part in module.parts), *classes, leaf])
-
-
-def _safe(text: str) -> str:
-    """A file name that no other text gives, even on a file system that ignores case."""
-    plain = re.sub(r"[^\w.-]+", "_", text.lower())[:_LONGEST_STEM]
-    digest = hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()[:_DIGEST_CHARS]
-    return plain if plain == text else f"{plain}~{digest}"
+        return take_snapshot(window, rules)
+    return fetch(cast("ImageSource", screen), "after")

@@ -148,7 +148,7 @@ def plan_replay(folder: str | os.PathLike[str], part: StepRange = WHOLE) -> Plan
     shots = ShotPicker(files, events, has_trees=bool(trees), ended_at=ended_at)
     windows = expected_windows(lines, events.end.other_windows, events.focus)
     part.check(lines)
-    secrets = secrets_for(lines, part, os.environ)
+    secrets = secrets_for(lines, part, os.environ, name)
     values = not any(line.secret for line in lines) or any(has_values(root) for _, root in trees)
     steps = []
     for index, line in enumerate(lines):

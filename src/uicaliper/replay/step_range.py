@@ -1,11 +1,13 @@
 """Which steps of a recording a run plays or accepts, and which secrets it needs for that."""
 
 import re
+import unicodedata
+import zlib
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from uicaliper.model.errors import BadInput
-from uicaliper.replay.plan_script import WINDOW_MOVE, ScriptLine, check_typable
+from uicaliper.replay.plan_script import SECRET_PREFIX, WINDOW_MOVE, ScriptLine, check_typable
 
 _MOST_STEPS = 100_000  # in a list such as 5-7, which is spelled out before the recording is read
 
@@ -64,21 +66,37 @@ def steps_text(numbers: Sequence[int]) -> str:
     return f"step{'s' * (len(numbers) != 1)} {', '.join(runs)}"
 
 
-def secrets_for(lines: Sequence[ScriptLine], part: StepRange, given: Mapping[str, str]) -> dict[str, str]:
+def own_variable(variable: str, recording: str) -> str:
+    """The name that gives this secret to one recording only, since fields of the same name share `variable`."""
+    words = re.findall("[A-Z0-9]+", recording.upper())
+    if not (words and recording.isascii()):  # a shell takes no other letters, so a checksum stands for them
+        words.append(f"{zlib.crc32(unicodedata.normalize('NFC', recording).encode(errors='replace')):08X}")
+    return f"{SECRET_PREFIX}{'_'.join(words)}__{variable.removeprefix(SECRET_PREFIX)}"
+
+
+def secrets_for(
+    lines: Sequence[ScriptLine], part: StepRange, given: Mapping[str, str], recording: str
+) -> dict[str, str]:
     """By variable: those that the part types, and those of earlier steps that are given, to keep them hidden."""
-    typed = [line for line in lines if line.secret and (part.has(line) or part.skips(line))]
-    if missing := [
-        f"{line.secret} for step {line.step.seq} ({line.step.description})"
-        for line in typed
-        if part.has(line) and not given.get(line.secret or "")
-    ]:
+    secrets, missing = {}, []
+    for line in lines:
+        if not (line.secret and (part.has(line) or part.skips(line))):
+            continue
+        own = own_variable(line.secret, recording)
+        name = own if own in given else line.secret  # even if empty: another recording's must not be typed
+        if text := given.get(name):
+            try:
+                check_typable(text)
+            except BadInput:
+                raise BadInput(
+                    f"{name} holds a character that no key types. Set it to the text alone."
+                ) from None
+            secrets[line.secret] = text
+        elif part.has(line):
+            choice = "" if name == own else f", or {own} for this recording alone"
+            missing.append(f"{name} for step {line.step.seq} ({line.step.description}){choice}")
+    if missing:
         raise BadInput(
             f"Masked text is not in the recording. Set the environment variable {', and '.join(missing)}."
         )
-    secrets = {line.secret: given[line.secret] for line in typed if line.secret and given.get(line.secret)}
-    for name, text in secrets.items():
-        try:
-            check_typable(text)
-        except BadInput:
-            raise BadInput(f"{name} holds a character that no key types. Set it to the text alone.") from None
     return secrets

@@ -1,0 +1,64 @@
+"""Take the values of secret variables out of a test's report, before it is printed or written to JUnit."""
+
+import re
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+import uicaliper
+from uicaliper.model.actions import MASK
+
+_OUR_FOLDER = Path(uicaliper.__file__).parent
+# pytest shortens a long value to its ends, as in 'correct hors...ry staple'. Fewer letters match by chance.
+_CUT, _FEWEST_LETTERS = "...", 3
+
+
+def mask_report(report: pytest.TestReport, secrets: Collection[str], folder: Path) -> None:
+    """`folder` is where pytest was started."""
+    if not (report.longrepr or report.sections or report.user_properties):
+        return
+    # A secret may be quoted by `repr`, or be broken into lines by a traceback.
+    forms = {
+        form for text in secrets for form in (text, repr(text)[1:-1], ascii(text)[1:-1], *text.splitlines())
+    }
+    forms |= {repr(f'"{text}')[2:-1] for text in secrets}
+    whole = [form for form in forms if form.strip()]
+    cuts = [(form, size) for form in whole for size in range(_FEWEST_LETTERS, len(form))]
+    patterns = {re.escape(form): len(form) for form in whole}
+    patterns |= {f"{re.escape(form[:size])}(?={re.escape(_CUT)})": size for form, size in cuts}
+    patterns |= {f"(?<={re.escape(_CUT)}){re.escape(form[-size:])}": size for form, size in cuts}
+    if not patterns:
+        return
+    pattern = re.compile("|".join(sorted(patterns, key=patterns.__getitem__, reverse=True)))
+    _drop_our_locals(report.longrepr, (folder, Path()))
+    for name in ("longrepr", "sections", "user_properties", "wasxfail"):
+        if value := getattr(report, name, None):
+            setattr(report, name, _masked(value, pattern, set()))
+
+
+def _drop_our_locals(failure: object, folders: Collection[Path]) -> None:
+    """Our frames, and those that they call, hold a secret in forms that no search finds, such as its keys."""
+    for traceback, *_ in getattr(failure, "chain", ()):
+        is_ours = False
+        for entry in traceback.reprentries:
+            if place := getattr(entry, "reprfileloc", None):
+                paths = ((folder / place.path).resolve() for folder in folders)
+                is_ours = is_ours or any(path.is_relative_to(_OUR_FOLDER.resolve()) for path in paths)
+                if is_ours:
+                    entry.reprlocals = entry.reprfuncargs = None
+
+
+def _masked(value: Any, pattern: re.Pattern[str], seen: set[int]) -> Any:
+    """pytest's account of a failure is a tree of its own objects, with the text in the leaves."""
+    if isinstance(value, str):
+        return pattern.sub(MASK, value)
+    if type(value) in (list, tuple):
+        return type(value)(_masked(part, pattern, seen) for part in value)
+    if type(value).__module__.startswith("_pytest._code") and id(value) not in seen:
+        seen.add(id(value))
+        for name, part in vars(value).items():
+            if name != "style":
+                vars(value)[name] = _masked(part, pattern, seen)
+    return value

@@ -1,0 +1,39 @@
+"""No secret reaches pytest's output or its JUnit file."""
+
+from pathlib import Path
+
+import pytest
+
+from tests.support.inner_pytest import pytest_run
+
+SECRET = "Zq9x'\\é\"" + "-" * 300 + "Kw7v"
+TESTS = """
+import logging, os, pytest
+from uicaliper.replay.plan_script import check_typable
+
+@pytest.fixture
+def password():
+    return os.environ["UICALIPER_SECRET_PASSWORD"]
+
+def test_compared(password, record_property):
+    print(password)
+    logging.error("typed %r", password)
+    record_property("typed", password)
+    assert len(password) == 0
+
+def test_in_our_frames(password):
+    check_typable([*password, "\\0"])
+"""
+
+
+@pytest.mark.slow
+def test_a_secret_is_masked_however_pytest_shows_it(cli, monkeypatch):
+    monkeypatch.setenv("UICALIPER_SECRET_PASSWORD", SECRET)
+    Path("test_app.py").write_text(TESTS)
+
+    printed = pytest_run("--showlocals", "--tb=long", "--junitxml=junit.xml", "-o", "junit_logging=all")
+
+    assert "2 failed" in printed
+    assert "typed '***'" in printed
+    for text in (printed, Path("junit.xml").read_text(encoding="utf-8")):
+        assert [part for part in ("Zq9", "w7v", "'Z', 'q'") if part in text] == []
