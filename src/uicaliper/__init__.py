@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
+    from uicaliper.app.app import App
+    from uicaliper.app.secrets import secret
     from uicaliper.desktop.capture import WindowCapture, capture
     from uicaliper.desktop.change import Change, TransitionDetector, detect_change
     from uicaliper.desktop.launch import LaunchedApp, launch
@@ -37,7 +39,7 @@ if TYPE_CHECKING:
     from uicaliper.model.window import Window
     from uicaliper.record.planner import Cue, PlannedShot, ShotPlanner
     from uicaliper.record.recorder import Recording, record
-    from uicaliper.replay.app import App
+    from uicaliper.replay.control import Control, cell
     from uicaliper.replay.play_recording import replay
     from uicaliper.replay.results import ControlNotFound, Replay, StepResult, Update
     from uicaliper.steps.recordings import load_recording, write_report
@@ -45,6 +47,8 @@ if TYPE_CHECKING:
     from uicaliper.verify.snapshots import compare, snapshot
 
 _HOMES = {
+    "app.app": ["App"],
+    "app.secrets": ["secret"],
     "desktop.capture": ["WindowCapture", "capture"],
     "desktop.change": ["Change", "TransitionDetector", "detect_change"],
     "desktop.launch": ["LaunchedApp", "launch"],
@@ -71,7 +75,7 @@ _HOMES = {
     "model.window": ["Window"],
     "record.planner": ["Cue", "PlannedShot", "ShotPlanner"],
     "record.recorder": ["Recording", "record"],
-    "replay.app": ["App"],
+    "replay.control": ["Control", "cell"],
     "replay.play_recording": ["replay"],
     "replay.results": ["ControlNotFound", "Replay", "StepResult", "Update"],
     "steps.recordings": ["load_recording", "write_report"],
@@ -79,12 +83,12 @@ _HOMES = {
     "verify.snapshots": ["compare", "snapshot"],
 }
 __all__ = [
-    "AmbiguousWindow", "App", "BadInput", "CaptureOptions", "Change", "Comparison", "ControlNotFound",
+    "AmbiguousWindow", "App", "BadInput", "CaptureOptions", "Change", "Comparison", "Control", "ControlNotFound",
     "Cue", "Element", "Finding", "Frame", "ImageOptions", "InputRefused", "LaunchedApp", "NoTree", "Node",
     "PlannedShot", "Recording", "Rect", "Replay", "Shot", "ShotFolder", "ShotPlanner", "Step", "StepList",
     "StepResult", "TransitionDetector", "UicaliperError", "Unavailable", "Update", "Window", "WindowCapture",
-    "WindowGone", "WindowMinimised", "WindowNotFound", "capture", "compare", "detect_change", "find_window",
-    "launch", "list_windows", "load_recording", "read_text", "record", "replay", "snapshot", "verify",
+    "WindowGone", "WindowMinimised", "WindowNotFound", "capture", "cell", "compare", "detect_change", "find_window",
+    "launch", "list_windows", "load_recording", "read_text", "record", "replay", "secret", "snapshot", "verify",
     "write_report",
 ]  # fmt: skip
 

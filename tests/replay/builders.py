@@ -1,10 +1,15 @@
 """Literal trees and drawn window states, for the tests that need no desktop."""
 
+from types import SimpleNamespace
+
 import numpy as np
 from PIL import Image, ImageDraw
 
 from uicaliper import Frame, Node, Rect
+from uicaliper.replay.control import as_control
 from uicaliper.replay.results import WindowState
+from uicaliper.replay.target_by_text import LiveText
+from uicaliper.replay.target_search import Search
 
 WINDOW = Rect(0, 0, 300, 200)
 TOP, MIDDLE, BOTTOM = (Rect(10, y, 200, 24) for y in (10, 60, 170))
@@ -44,3 +49,11 @@ def state(tree, *texts):
     for box, text in texts:
         draw.text((box.x + 6, box.y + 6), text, "black")
     return WindowState(Frame(pixels=np.array(image), rect=WINDOW, at=0), tree, WINDOW)
+
+
+def find(tree, name="", **where):
+    """The control that a test would get for this description, or None."""
+    control = as_control(name, **where)
+    desk = SimpleNamespace(window=SimpleNamespace(title="App"), differs=lambda *_: True, dialogs=list)
+    found = Search(state(tree), LiveText(desk)).find(control)
+    return found and found.node

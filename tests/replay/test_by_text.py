@@ -126,18 +126,18 @@ def test_pixels_are_read_only_on_a_blank_canvas_of_a_window_with_a_tree(drawn):
     tree = window(node("Pane", "", (0, 100, 400, 100)), node("Button", "Store", (10, 40, 80, 24)))
     state = drawn(("Save", 10, 40), ("Zoom", 10, 120), tree=tree)
 
-    assert NamedTarget(ENGINE, "Zoom", None).control(state).rect.contains(50, 132)
+    assert NamedTarget(ENGINE, uicaliper.Control("Zoom")).control(state).rect.contains(50, 132)
     with pytest.raises(
         uicaliper.ControlNotFound, match=r'Button "Store".*in its pixels: "Zoom" at \d\d,13\d\.$'
     ):
-        NamedTarget(ENGINE, "Save", None).control(state)
+        NamedTarget(ENGINE, uicaliper.Control("Save")).control(state)
 
 
 def test_a_field_with_no_name_is_found_by_the_label_in_the_tree(drawn):
     field = node("Edit", "", (100, 40, 120, 24))
     state = drawn(tree=window(node("Text", "Notes:", (10, 44, 50, 16)), field))
 
-    assert NamedTarget(ENGINE, "Notes", "Edit").control(state) is field
+    assert NamedTarget(ENGINE, uicaliper.Control("Notes", "Edit")).control(state) is field
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 import pytest
 
-from tests.replay.builders import node, window
+from tests.replay.builders import find, node, window
 from uicaliper.desktop.tree.controls import hit_test
 from uicaliper.model.frame import Frame
 from uicaliper.model.geometry import Rect
@@ -19,7 +19,6 @@ from uicaliper.replay.results import ControlNotFound, WindowState
 from uicaliper.replay.target_check import TargetCheck
 from uicaliper.replay.target_in_tree import (
     centre,
-    find_named,
     find_recorded,
     path_to,
     same_spot,
@@ -51,7 +50,7 @@ def engine_of(root, *, pop_up=None, child=None, screen=SCREEN, over_text=False):
 
 
 def click_point(root, name, **desktop):
-    control = find_named(root, name, None)
+    control = find(root, name)
     return point_on(engine_of(root, **desktop), path_to(root, control), centre(control.rect))
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from tests.replay.builders import find
 from uicaliper import BadInput, Node, Rect, Step
 from uicaliper.model.events import to_ts
 from uicaliper.model.findings import Element, Finding
@@ -11,7 +12,7 @@ from uicaliper.replay.judge_picture import unlit
 from uicaliper.replay.judge_tree import is_about, missed_changes
 from uicaliper.replay.plan_script import lit_box, write_script
 from uicaliper.replay.results import PointerLog
-from uicaliper.replay.target_in_tree import find_named, find_recorded, same_spot
+from uicaliper.replay.target_in_tree import find_recorded, same_spot
 from uicaliper.steps.tree_diff import diff_trees
 
 CLICK = {"button": "Left", "sx": 1, "sy": 1, "rx": 1, "ry": 1}
@@ -116,7 +117,7 @@ def test_of_equal_controls_the_nearest_in_the_same_dialog_is_taken():
 
 def test_a_name_that_two_controls_have_is_refused():
     with pytest.raises(BadInput, match="Several controls"):
-        find_named(window(node("Button", "Add"), node("Button", "Add", 100)), "Add", None)
+        find(window(node("Button", "Add"), node("Button", "Add", 100)), "Add")
 
 
 def test_a_click_keeps_its_place_in_a_control_that_moved_or_shrank():
@@ -171,7 +172,7 @@ def test_steps_that_hurry_into_the_closing_are_never_checked(closed_at, closes):
 def test_a_menu_item_is_named_without_its_shortcut():
     item = node("MenuItem", "Undo\tCtrl+Z")
 
-    assert find_named(window(item), "Undo", None) is item
+    assert find(window(item), "Undo") is item
 
 
 def test_a_label_is_the_same_control_under_its_recorded_text():

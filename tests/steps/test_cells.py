@@ -4,6 +4,7 @@ import msgspec
 import numpy as np
 import pytest
 
+from tests.replay.builders import find
 from tests.steps.builders import WINDOW, as_json, click, column, correlate, node, steps_in, ts
 from uicaliper.desktop.tree.cells import focus_path, folded, has_rows
 from uicaliper.desktop.tree.reading import CellReader
@@ -11,7 +12,6 @@ from uicaliper.desktop.tree.secrets import without_typed_text
 from uicaliper.model.node import Node
 from uicaliper.model.ports import Budget
 from uicaliper.model.scene import Scene
-from uicaliper.replay.target_in_tree import find_named
 from uicaliper.steps.tree_diff import diff_trees
 from uicaliper.steps.wording import describe_changes
 from uicaliper.verify.controls import paired_controls
@@ -118,9 +118,9 @@ def test_a_name_means_a_control_before_a_cell():
     root = window(["Tea", {"name": "Drop", "children": [control("Button", "Drop", (210, 102, 60, 16))]}])
     field = msgspec.convert(control("Edit", "Tea", (100, 60, 80, 16)), Node)
 
-    assert find_named(root, "Drop", None).control_type == "Button"
-    assert find_named(root, "Tea", None).control_type == "DataItem"
-    assert find_named(msgspec.structs.replace(root, children=(*root.children, field)), "Tea", None) == field
+    assert find(root, "Drop").control_type == "Button"
+    assert find(root, "Tea").control_type == "DataItem"
+    assert find(msgspec.structs.replace(root, children=(*root.children, field)), "Tea") == field
 
 
 def test_a_current_cell_has_the_focus_only_if_nothing_else_has():

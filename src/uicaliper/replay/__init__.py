@@ -1,12 +1,13 @@
 """Send input to a window and check the result: one engine for recordings, `App` and `act`.
 
-play_recording, app, act   the ways in: a recording, a hand-written test, an agent's call
+play_recording, act        the ways in: a recording, and an agent's call. A hand-written test has ../app
 step_loop                  playing the steps of a recording in turn, and putting each result together
 step_range, accepting      which steps a run plays, and which of them an update accepts
 calibration, varying*      finding, storing and allowing what varies by itself
 plan*, files               what to play and what to expect, read from a recording's folder
 gestures                   how a step's input was made: a drag's path, the keypad
 actions, engine            what can be sent to a target; sending it and watching the window
+control                    how a test or an agent says which control it means
 target_*                   finding the control that an action is meant for, and a point that reaches it
 text_*                     texts read from pixels: which are the same, and what changed
 clocks/, text_mode/        when two times count as the same, and comparing texts in place of pictures

@@ -35,7 +35,7 @@ from uicaliper.model.ports import (
     Tree,
     Windows,
 )
-from uicaliper.model.window import Window
+from uicaliper.model.window import Window, with_dialogs
 from uicaliper.replay.gestures import Waypoint
 from uicaliper.replay.results import Point, WindowState
 
@@ -357,8 +357,17 @@ class Engine:
 
     def modal_dialog(self) -> Window | None:
         """The dialog that blocks input to the window, if there is one."""
-        dialogs = (other for other in self._windows.list() if other.owner == self.window.handle)
-        return next((dialog for dialog in dialogs if dialog.modal and not dialog.minimised), None)
+        return next((d for d in self.dialogs() if d.modal and d.owner == self.window.handle), None)
+
+    def dialogs(self) -> list[Window]:
+        """The window's open dialogs, and theirs, front to back."""
+        listed = self._windows.list()
+        related = with_dialogs(self.window.handle, listed) - {self.window.handle}
+        return [other for other in listed if other.handle in related and not other.minimised]
+
+    def title(self) -> str:
+        """As it is now."""
+        return self._windows.get(self.window.handle).title
 
     def controls_at(self, point: Point) -> Sequence[Node]:
         """As the app itself sees it, innermost first. Empty if it cannot say."""

@@ -104,6 +104,7 @@ class Plan(NamedTuple):
     end: RecordedEnd
     recorded: EverShown
     start: SessionEvent | None = None
+    recording: StepList = StepList(steps=())
 
     @property
     def has_tooltips(self) -> bool:
@@ -112,6 +113,14 @@ class Plan(NamedTuple):
 
 
 def plan_replay(folder: str | os.PathLike[str], part: StepRange = WHOLE) -> Plan:
+    """With the secrets that the part types."""
+    plan = read_plan(folder)
+    part.check(lines := [planned.line for planned in plan.steps])
+    return plan._replace(secrets=secrets_for(lines, part, os.environ, plan.name))
+
+
+def read_plan(folder: str | os.PathLike[str]) -> Plan:
+    """Without secrets, for what only looks at a recording."""
     found, files = read_steps(RecordingFolder(Path(folder)), include_noise=True), ReplayFiles(Path(folder))
     recording = found.recording
     if found.may_have_deleted:
@@ -147,8 +156,6 @@ def plan_replay(folder: str | os.PathLike[str], part: StepRange = WHOLE) -> Plan
     accepted, name = files.accepted(), Path(folder).resolve().name
     shots = ShotPicker(files, events, has_trees=bool(trees), ended_at=ended_at)
     windows = expected_windows(lines, events.end.other_windows, events.focus)
-    part.check(lines)
-    secrets = secrets_for(lines, part, os.environ, name)
     values = not any(line.secret for line in lines) or any(has_values(root) for _, root in trees)
     steps = []
     for index, line in enumerate(lines):
@@ -189,7 +196,9 @@ def plan_replay(folder: str | os.PathLike[str], part: StepRange = WHOLE) -> Plan
         + [accepted_step.tree for accepted_step in accepted_steps if accepted_step.tree],
     )
     steps = _with_gaps_told(steps, recording)
-    return Plan(name, files, steps, secrets, closes_window, has_cells, events.end, recorded, events.start)
+    return Plan(
+        name, files, steps, {}, closes_window, has_cells, events.end, recorded, events.start, recording
+    )
 
 
 def _as_accepted(planned: PlannedStep, accepted_step: AcceptedStep, path: Path) -> PlannedStep:

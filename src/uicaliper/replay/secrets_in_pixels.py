@@ -31,10 +31,20 @@ class RepeatedSecrets:
         self._found = [
             (box, look) for box, look in self._found if np.array_equal(frame.rgb[box.slices], look)
         ]
-        if changed and canvases.area and (region := changed.intersection(canvases.area)):
-            from uicaliper.ocr.read import read_lines
-
-            lines = (line for line in read_lines(frame.rgb, region) if repeats(line.text, secrets))
-            places = (boxes.grown(line.box, _MARGIN_PX) for line in lines if canvases.hold(line))
-            self._found += [(box, frame.rgb[box.slices].copy()) for box in places]
+        if changed:
+            self._found += [
+                (box, frame.rgb[box.slices].copy()) for box in repeats_in(after, secrets, changed)
+            ]
         return [box for box, _ in self._found]
+
+
+def repeats_in(state: WindowState, secrets: Collection[str], part: Rect | None = None) -> list[Rect]:
+    """The boxes in the frame, or in a part of it, where drawn text is like a secret."""
+    canvases = Canvases(state)
+    region = canvases.area and canvases.area.intersection(part or canvases.area)
+    if not (secrets and region):
+        return []
+    from uicaliper.ocr.read import read_lines
+
+    lines = (line for line in read_lines(state.frame.rgb, region) if repeats(line.text, secrets))
+    return [boxes.grown(line.box, _MARGIN_PX) for line in lines if canvases.hold(line)]

@@ -1,7 +1,8 @@
 """Find a control by the text that the window shows, where no tree names it."""
 
 import difflib
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
+from typing import Protocol
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from uicaliper.model.geometry import Rect
 from uicaliper.model.ports import InputRefused
 from uicaliper.model.steps import StepTarget
 from uicaliper.model.text_lines import TextLine
-from uicaliper.replay.engine import Engine
+from uicaliper.model.window import Window
 from uicaliper.replay.results import ControlNotFound, Point, WindowState
 from uicaliper.replay.target_in_tree import centre
 from uicaliper.replay.text_match import is_reading_of
@@ -56,10 +57,23 @@ class Canvases:
         )
 
 
+class Desk(Protocol):
+    """What reading needs to know besides a frame. The engine is one, and a recording can stand in for it."""
+
+    @property
+    def window(self) -> Window: ...
+
+    def differs(self, earlier: Frame, later: Frame) -> bool: ...
+
+    def windows_at(self, point: Point) -> tuple[Rect | None, Rect | None]: ...
+
+    def dialogs(self) -> list[Window]: ...
+
+
 class LiveText:
     """Reads the frames of one window, and each look of it only once."""
 
-    def __init__(self, engine: Engine, secrets: Collection[str] = ()) -> None:
+    def __init__(self, engine: Desk, secrets: Collection[str] = ()) -> None:
         self._engine, self._secrets = engine, secrets
         self._found: dict[str, tuple[Rect, Rect]] = {}
         self._last: tuple[Frame, Picture] | None = None
@@ -86,19 +100,25 @@ class LiveText:
         lines = self.picture(state).lines(canvases.area)
         return [line for line in lines if canvases.hold(line) and not is_title(line)]
 
-    def find(self, state: WindowState, wanted: str) -> TextLine | None:
-        """An open menu or a dialog comes first. Raises `BadInput` for a tie."""
+    def dialogs(self) -> list[tuple[str, Rect]]:
+        """Their titles, and their boxes on the screen."""
+        return [(dialog.title, dialog.rect) for dialog in self._engine.dialogs()]
+
+    def find(
+        self, state: WindowState, wanted: str, narrowed: Callable[[list[TextLine]], list[TextLine]] = list
+    ) -> TextLine | None:
+        """Of those that `narrowed` leaves, one in an open menu or a dialog comes first. Raises `BadInput` for a tie."""
         # The pointer's arrival changes the look of the window, and reading all of it again would take seconds.
         if (last := self._found.get(wanted)) and last[0] == state.frame.rect:
             for line in self.picture(state).lines(last[1]):
                 if _is_at(line.box, last[1]) and is_reading_of(wanted, line):
                     return line
-        found = [line for line in self.lines(state) if is_reading_of(wanted, line)]
+        found = narrowed([line for line in self.lines(state) if is_reading_of(wanted, line)])
         if len(found) > 1:
             found = [line for line in found if self._is_in_pop_up(on_screen(state, line.box))] or found
         if len(found) > 1:
             raise BadInput(
-                f"Several texts read like {wanted!r}: {self.listed(state, found)}. Click by point."
+                f"Several texts read like {wanted!r}: {self.listed(state, found)}. Say which with near or nth."
             )
         if found:
             self._found[wanted] = state.frame.rect, found[0].box

@@ -10,7 +10,6 @@ from typing import Literal
 from uicaliper.desktop.tree.cells import cell_on, is_table, tables_in
 from uicaliper.desktop.tree.controls import BACKGROUNDS, TEXT_FIELDS, NodePath, dialog_of, paths
 from uicaliper.desktop.tree.labels import labelled
-from uicaliper.model.errors import BadInput
 from uicaliper.model.geometry import Rect
 from uicaliper.model.node import DESCRIBED_TYPES, GRID_TYPES, Node
 from uicaliper.model.steps import StepCell, StepTarget
@@ -61,7 +60,7 @@ def find_recorded(
         found = [same] if same else []
     if not found:
         return None
-    best = min(found, key=lambda path: (_distance(path[-1], near), not _is_shown(path[-1])))[-1]
+    best = min(found, key=lambda path: (_distance(path[-1], near), not is_shown(path[-1])))[-1]
     return best, "id" if target.automation_id and best.automation_id == target.automation_id else "name"
 
 
@@ -70,7 +69,7 @@ def find_labelled(root: Node, text: str, kinds: Collection[str] | None = None) -
     return [
         path
         for own, path in labelled(root)
-        if _plain(own) == _plain(text) and (kinds is None or path[-1].control_type in kinds)
+        if plain(own) == plain(text) and (kinds is None or path[-1].control_type in kinds)
     ]
 
 
@@ -116,12 +115,12 @@ def path_to(root: Node, control: Node) -> NodePath:
 
 def is_called_so(root: Node, name: str) -> bool:
     """Whether any control has the name, visible or not."""
-    return any(_is_called(path[-1], name, None) and path[-1].control_type != "Window" for path in paths(root))
+    return any(is_called(path[-1], name, None) and path[-1].control_type != "Window" for path in paths(root))
 
 
 def why_not_shown(root: Node, name: str, role: str | None) -> str:
-    """The message for a name that `find_named` does not find."""
-    called = [path for path in paths(root) if _is_called(path[-1], name, role)]
+    """The message for a name that is not found."""
+    called = [path for path in paths(root) if is_called(path[-1], name, role)]
     if called and not _has_positions(root):
         return f"{name!r} cannot be reached. {_NO_POSITIONS}"
     if any(map(may_be_hidden_input, called)):
@@ -144,14 +143,11 @@ def may_be_hidden_input(path: NodePath) -> bool:
 def label_around(path: NodePath) -> NodePath:
     """The path to the label that holds a hidden checkbox and stands for it. Empty if none is visible."""
     depths = range(len(path) - 1, 0, -1) if may_be_hidden_input(path) else ()
-    return next(
-        (path[:n] for n in depths if path[n - 1].class_name == "label" and _is_shown(path[n - 1])), ()
-    )
+    return next((path[:n] for n in depths if path[n - 1].class_name == "label" and is_shown(path[n - 1])), ())
 
 
-def find_named(root: Node, name: str, role: str | None) -> Node | None:
-    """By automation id or name. An open menu comes first, then a dialog. Raises `BadInput` for a tie."""
-    found = [path for path in _shown(root) if _is_called(path[-1], name, role)]
+def best_named(found: Sequence[NodePath], name: str) -> list[NodePath]:
+    """Of the controls with this name, those most likely meant. An open menu comes first, then a dialog."""
 
     def rank(path: NodePath) -> tuple[bool, ...]:
         in_menu = any(node.control_type in ("Menu", "MenuItem") for node in path[:-1])
@@ -166,12 +162,7 @@ def find_named(root: Node, name: str, role: str | None) -> Node | None:
         )
 
     top_rank = max(map(rank, found), default=None)
-    best = [path[-1] for path in found if rank(path) == top_rank]
-    if len({node.rect for node in best}) > 1:
-        raise BadInput(
-            f"Several controls are called {name!r}: {_listed(best)}. Give a role or an automation id."
-        )
-    return best[0] if best else None
+    return [path for path in found if rank(path) == top_rank]
 
 
 def closest(root: Node, name: str, role: str | None, near: Point | None = None) -> str:
@@ -181,7 +172,7 @@ def closest(root: Node, name: str, role: str | None, near: Point | None = None) 
 
     def unlikeness(node: Node) -> tuple[float, float]:
         names = (
-            difflib.SequenceMatcher(None, _plain(name), _plain(own)).ratio()
+            difflib.SequenceMatcher(None, plain(name), plain(own)).ratio()
             for own in (node.name, node.automation_id)
         )
         return -(max(names) + _SAME_ROLE_BONUS * (node.control_type == role)), _distance(node, near)
@@ -239,16 +230,20 @@ def same_spot(point: Point, recorded: Rect, live: Rect, kind: str | None = None)
 
 
 def _shown(root: Node) -> Iterator[NodePath]:
-    return (path for path in paths(root) if _is_shown(path[-1]) or label_around(path))
+    return (path for path in paths(root) if is_shown(path[-1]) or label_around(path))
 
 
-def _is_shown(node: Node) -> bool:
+def is_shown(node: Node) -> bool:
     return node.rect is not None and "offscreen" not in node.states
 
 
-def _is_called(node: Node, name: str, role: str | None) -> bool:
+def is_called(node: Node, name: str, role: str | None) -> bool:
+    """GTK 4 says a button's caption twice in its name."""
+    own, wanted = plain(node.name), plain(name)
     return (role or node.control_type).casefold() == node.control_type.casefold() and (
-        name == node.automation_id or _plain(name) == _plain(node.name) != ""
+        name == node.automation_id
+        or wanted == own != ""
+        or (node.control_type == "Button" and own == f"{wanted} {wanted}")
     )
 
 
@@ -267,7 +262,7 @@ def _distance(node: Node, near: Point | None) -> float:
     return math.dist(centre(node.rect), near) if near and node.rect else 0.0
 
 
-def _plain(name: str) -> str:
+def plain(name: str) -> str:
     """Without a label's colon, or the shortcut that follows a tab in a menu item."""
     return " ".join(name.partition("\t")[0].split()).rstrip(":： ").casefold()
 

@@ -3,25 +3,18 @@
 from collections.abc import Callable, Collection
 
 from uicaliper.desktop.tree.cells import focus_path
-from uicaliper.desktop.tree.controls import BACKGROUNDS, TEXT_FIELDS, counterpart, hit_test
+from uicaliper.desktop.tree.controls import TEXT_FIELDS, counterpart, hit_test
 from uicaliper.model.errors import BadInput, NoTree
 from uicaliper.model.keys import KEY_CODES
 from uicaliper.model.node import Node
 from uicaliper.model.ports import InputRefused
+from uicaliper.replay.control import Control, as_control
 from uicaliper.replay.engine import Engine
 from uicaliper.replay.results import ControlNotFound, Point, WindowState
-from uicaliper.replay.target_by_text import Canvases, LiveText
-from uicaliper.replay.target_in_tree import (
-    click_point,
-    find_labelled,
-    find_named,
-    is_called_so,
-    label,
-    label_around,
-    path_to,
-    why_not_shown,
-)
+from uicaliper.replay.target_by_text import LiveText
+from uicaliper.replay.target_in_tree import click_point, label, label_around, path_to
 from uicaliper.replay.target_point import has_keys, point_on, steady_point
+from uicaliper.replay.target_search import Search
 
 _FOCUS_WAIT_S = 1.0  # for a click to move the focus, where it is not known that it will
 _CARET_WAIT_S = 2.0  # more than a whole blink
@@ -29,74 +22,52 @@ _RING_PX = 4  # a focus ring lies this far outside a field
 
 
 def target_of(
-    engine: Engine, where: str | Point | None, role: str | None = None, secrets: Collection[str] = ()
+    engine: Engine,
+    where: str | Control | Point | None,
+    role: str | None = None,
+    secrets: Collection[str] = (),
 ) -> "NamedTarget | _PointTarget | _FocusTarget":
     """A point counts from the window's outer top left corner. Every target first waits for the window to rest."""
     if where is None:
         return _FocusTarget(engine)
-    return (
-        NamedTarget(engine, where, role, secrets) if isinstance(where, str) else _PointTarget(engine, where)
-    )
+    if isinstance(where, tuple | list):
+        return _PointTarget(engine, where)
+    return NamedTarget(engine, as_control(where, role=role), secrets)
 
 
 def tree_of(engine: Engine, state: WindowState) -> Node:
     if state.tree is None:
-        raise NoTree(f"{engine.no_tree} Without it, a control has no value to check. Use wait_for.")
+        raise NoTree(f"{engine.no_tree} Without it, a control has no state to check.")
     return state.tree
 
 
 class NamedTarget:
-    """The control with this automation id, name or label, or else this text where the tree has nothing.
+    """The control that a description means: in the tree or, where that has nothing, in the pixels.
 
-    `role` settles a tie. Pixels show no role, so there it can only ask for the field that the text labels.
+    Pixels show no role, so there a role can only ask for the field that the text labels.
     """
 
-    def __init__(self, engine: Engine, name: str, role: str | None, secrets: Collection[str] = ()) -> None:
-        """No error quotes one of the `secrets` from the pixels."""
-        self._engine, self._name, self._role = engine, name, role
+    def __init__(
+        self, engine: Engine, wanted: Control, secrets: Collection[str] = (), *, wants_field: bool = False
+    ) -> None:
+        """No error quotes one of the `secrets` from the pixels. With `wants_field`, a label stands for its field."""
+        self._engine, self.wanted, self._wants_field = engine, wanted, wants_field
         self._text = LiveText(engine, secrets)
-        self._wants_field = (role or "").casefold() in (kind.casefold() for kind in TEXT_FIELDS)
         self.is_by_text = False
         """Whether the last match was read from pixels."""
 
-    def match(self, state: WindowState) -> Node | None:
-        found = self.match_in_tree(state) if state.tree else None
-        # A control that is scrolled away or has another role must not be stood in for by a text on a canvas.
-        self.is_by_text = found is None and not (state.tree and is_called_so(state.tree, self._name))
-        return self._match_in_pixels(state) if self.is_by_text else found
-
-    def match_in_tree(self, state: WindowState) -> Node | None:
-        root = tree_of(self._engine, state)
-        found = find_named(root, self._name, self._role)
-        if found is None or (found.control_type in ("Text", *BACKGROUNDS) and self._wants_field):
-            kinds = TEXT_FIELDS if self._wants_field else None
-            nameless = [path[-1] for path in find_labelled(root, self._name, kinds)]
-            nameless = [
-                n for n in nameless if (self._role or n.control_type).casefold() == n.control_type.casefold()
-            ]
-            if len(nameless) > 1:
-                raise BadInput(f"Several controls have the label {self._name!r}. Click by point.")
-            return nameless[0] if nameless else found
-        return found
-
-    def _match_in_pixels(self, state: WindowState) -> Node | None:
-        if (line := self._text.find(state, self._name)) is None:
-            return None
-        is_label = self._wants_field or line.text.endswith((":", "："))
-        field = self._text.picture(state).field_of(line) if is_label else None
-        box = (field or line.box).moved(state.frame.rect.x, state.frame.rect.y)
-        kind = "Edit" if field else "Text"
-        return Node(automation_id="", name=self._name, control_type=kind, class_name="", rect=box)
+    def match(self, state: WindowState, *, out_of_sight: bool = False) -> Node | None:
+        """With `out_of_sight` it may be scrolled away. Raises `BadInput` for a tie."""
+        search = Search(state, self._text, out_of_sight=out_of_sight)
+        found = search.find(self.wanted, wants_field=self._wants_field)
+        self.is_by_text = found is not None and not found.path
+        return found and found.node
 
     def control(self, state: WindowState) -> Node:
         """Raises `ControlNotFound`, saying why or what is closest."""
         if found := self.match(state):
             return found
-        why = why_not_shown(state.tree, self._name, self._role) if state.tree else ""
-        if self.is_by_text and Canvases(state).area:
-            why = why or f"The window has no tree, and shows no text {self._name!r}."
-            why += f" {self._text.closest(state, self._name)}"
-        raise ControlNotFound(why)
+        raise ControlNotFound(Search(state, self._text).why_missing(self.wanted))
 
     def point(self) -> Point:
         return self._point_from(self._await_enabled())
@@ -112,7 +83,8 @@ class NamedTarget:
         if field.control_type not in TEXT_FIELDS:
             raise BadInput(f"{label(field)} takes no text. Name a field, or click first and then type.")
         if not has_keys(path_to(tree_of(self._engine, state), field)):
-            same_field = NamedTarget(self._engine, self._name, field.control_type)
+            wanted = self.wanted if self.wanted.nth else as_control(self.wanted, role=field.control_type)
+            same_field = NamedTarget(self._engine, wanted, wants_field=True)
             self._engine.click(same_field._point_from(state))
             _await_focus(self._engine, field, same_field.match)
         self._engine.press(KEY_CODES["End"], ("Ctrl",) if "\n" in (field.value or "") else ())
@@ -123,7 +95,7 @@ class NamedTarget:
         engine = self._engine
         if field.control_type != "Edit":
             raise BadInput(
-                f"No field is seen beside or under {self._name!r}. Click it by point, and then type."
+                f"No field is seen beside or under {self.wanted}. Click it by point, and then type."
             )
         point = self._point_from(state)
         state = engine.look_briefly()
@@ -140,7 +112,7 @@ class NamedTarget:
             state
         ):
             raise ControlNotFound(
-                f"The field {self._name!r} shows no sign of the focus after a click, so nothing was typed. "
+                f"The field {self.wanted} shows no sign of the focus after a click, so nothing was typed. "
                 "If it has the focus, type without naming it."
             )
         engine.press(KEY_CODES["End"])
@@ -160,10 +132,15 @@ class NamedTarget:
 
     def _point_from(self, state: WindowState) -> Point:
         def choose(now: WindowState) -> Point:
-            control = self._enabled(now)
+            control, at = self._enabled(now), self.wanted.at
+            spot = (control.rect.x + at[0], control.rect.y + at[1]) if at and control.rect else None
             if self.is_by_text:
-                return click_point(control)
+                return spot or click_point(control)
             path = path_to(tree_of(self._engine, now), control)
+            if spot and control.rect and not control.rect.contains(*spot):
+                return spot  # beside it, as a tree's arrow is
+            if spot:
+                return point_on(self._engine, path, spot, exactly=True, on_parts=True)
             return point_on(self._engine, path, click_point((label_around(path) or path)[-1]))
 
         return steady_point(self._engine, state, choose)

@@ -34,13 +34,22 @@ class ClockLog:
 
     def clocks(self, accepted: Timeline | None = None) -> Clocks:
         """As of now. An accepted step shows the times of the replay in which it was `accepted`."""
-        recorded = accepted or Timeline(
+        return Clocks(accepted or self.recorded(), self.timeline())
+
+    def recorded(self) -> Timeline:
+        """Of the recording, up to the end of the step that was begun last."""
+        return Timeline(
             started=self._recorded_start,
             inputs=tuple((at, at) for at, _ in self._inputs),
             until=self._recorded_until,
             utc_offset=self._recorded_offset,
         )
-        return Clocks(recorded, self.timeline())
+
+
+def timeline_since(started_s: float) -> Timeline:
+    """Of a run that has no recorded steps, from this `time.time()` until now."""
+    now = _now()
+    return Timeline(started=round(1000 * started_s), inputs=(), until=now, utc_offset=_utc_offset(now))
 
 
 def _now() -> int:

@@ -1,0 +1,34 @@
+"""Text from the environment that no message or picture may show."""
+
+import os
+import re
+
+from uicaliper.model.actions import MASK
+from uicaliper.model.errors import BadInput
+from uicaliper.replay.plan_script import SECRET_PREFIX
+
+
+class Secret(str):
+    """pytest prints a test's variables by their `repr`."""
+
+    __slots__ = ()
+
+    def __repr__(self) -> str:
+        return repr(MASK)
+
+
+def secret(variable: str) -> str:
+    """The value of an environment variable, for `App` to type and then keep out of its messages and pictures.
+
+    `secret("PASSWORD")` is short for `secret("UICALIPER_SECRET_PASSWORD")`. Where a name such as
+    `UICALIPER_SECRET_SIGN_IN__TEXT` is not set, `UICALIPER_SECRET_TEXT` serves, as it does for a replay.
+    """
+    __tracebackhide__ = True
+    if not re.fullmatch(r"[A-Z0-9_]+", variable):
+        # It is not quoted, since it may be the password itself.
+        raise BadInput("secret() takes the name of a variable, in capitals, such as PASSWORD.")
+    name = variable.removeprefix(SECRET_PREFIX)
+    own, shared = SECRET_PREFIX + name, SECRET_PREFIX + name.rpartition("__")[2]
+    if not (text := os.environ.get(own) or os.environ.get(shared)):
+        raise BadInput(f"The environment variable {own} is not set. Set it to the text to type.")
+    return Secret(text)

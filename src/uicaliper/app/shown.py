@@ -1,0 +1,126 @@
+"""The texts that a window shows, from its tree and from its pixels, and the rows that they stand in."""
+
+import difflib
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from uicaliper.desktop.tree.controls import BACKGROUNDS, TEXT_FIELDS, NodePath, paths
+from uicaliper.desktop.tree.secrets import holds_secret, without_typed_text
+from uicaliper.model import boxes
+from uicaliper.model.geometry import Rect
+from uicaliper.model.node import Node
+from uicaliper.model.text_lines import TextLine, folded, holds
+from uicaliper.replay.target_cells import cell_text
+from uicaliper.replay.target_in_tree import is_shown
+
+Expected = str | re.Pattern[str]
+"""A whole text, however it is spaced, or a pattern that is searched for."""
+
+_MOST_JOINED = 4  # pieces that the reader may cut one text into
+
+
+class Shown(NamedTuple):
+    text: str
+    box: Rect
+    """On the screen."""
+    path: NodePath = ()
+    line: TextLine | None = None
+    """In place of a path, for what was read from pixels."""
+
+
+def text_of(control: Node) -> str:
+    """A field's value, a cell's content, or any other control's name."""
+    if control.control_type == "DataItem":
+        return cell_text(control)
+    return control.name if control.value is None and control.control_type != "Edit" else control.value or ""
+
+
+def fits(expected: Expected, text: str, *, is_read: bool = False) -> bool:
+    """A reading may lack a space, or have l for I. No letter or digit may differ otherwise."""
+    if not isinstance(expected, str):
+        return expected.search(text) is not None
+    if is_read:
+        return len(folded(text)) == len(folded(expected)) and holds(text, expected)
+    return text.split() == expected.split()
+
+
+def shown_in_tree(root: Node) -> list[Shown]:
+    """In reading order, without secrets. A text of several lines comes whole, and then a line at a time."""
+    found = []
+    for path in paths(without_typed_text(root, everywhere=False)):
+        node = path[-1]
+        if not (node.rect and is_shown(node)) or holds_secret(node):
+            continue
+        # These have a name that is not drawn.
+        is_unwritten = (
+            node.control_type in (*TEXT_FIELDS, "Image", "Pane", "DataItem") and node.value is not None
+        )
+        is_unwritten = is_unwritten or node.row is not None
+        name = (
+            ""
+            if is_unwritten
+            else node.name.partition("\t")[0]
+            if node.control_type == "MenuItem"
+            else node.name
+        )
+        for text in filter(str.strip, dict.fromkeys((name, node.value or ""))):
+            lines = [line for line in text.splitlines() if line.strip()]
+            found += [
+                Shown(part, node.rect, path) for part in (text, *lines[: len(lines) * (len(lines) > 1)])
+            ]
+    return found
+
+
+def shown_in_pixels(lines: Sequence[TextLine], frame: Rect) -> list[Shown]:
+    return [Shown(line.text, line.box.moved(frame.x, frame.y), line=line) for line in lines]
+
+
+def rows_in(shown: Sequence[Shown]) -> list[list[Shown]]:
+    """From the top down, each from left to right. What only holds other things is in no row."""
+    rows: list[list[Shown]] = []
+    leaves = (one for one in shown if not (one.path and one.path[-1].control_type in BACKGROUNDS))
+    for one in sorted(leaves, key=lambda one: (one.box.h, one.box.y)):
+        row = next((row for row in rows if _is_level(row[0].box, one.box)), None)
+        row.append(one) if row else rows.append([one])
+    return [sorted(row, key=lambda one: one.box.x) for row in sorted(rows, key=lambda row: row[0].box.y)]
+
+
+def shows(shown: Sequence[Shown], expected: Expected) -> bool:
+    if any(fits(expected, one.text, is_read=one.line is not None) for one in shown):
+        return True
+    return any(is_in_row([expected], row) for row in rows_in([one for one in shown if one.line]))
+
+
+def is_in_row(expected: Sequence[Expected], row: Sequence[Shown]) -> bool:
+    """Whether the row has these texts from left to right. Others may stand between them."""
+    if not expected:
+        return True
+    return any(
+        fits(expected[0], text, is_read=row[start].line is not None)
+        and is_in_row(expected[1:], [one for one in row[end:] if one.box.x > row[end - 1].box.x])
+        for start in range(len(row))
+        for end, text in _runs_from(row, start)
+    )
+
+
+def likeness(expected: Expected, text: str) -> float:
+    wanted = expected if isinstance(expected, str) else expected.pattern
+    return difflib.SequenceMatcher(None, wanted.casefold(), text.casefold()).ratio()
+
+
+def _runs_from(row: Sequence[Shown], start: int) -> Iterator[tuple[int, str]]:
+    """The text at `start`, and then with each further piece that was read close after it."""
+    text = row[start].text
+    yield start + 1, text
+    for end in range(start + 1, min(start + _MOST_JOINED, len(row))):
+        before, after = row[end - 1], row[end]
+        if not (before.line and after.line and boxes.gap(before.box, after.box) <= 2 * before.box.h):
+            return
+        text = f"{text} {after.text}"
+        yield end + 1, text
+
+
+def _is_level(lower: Rect, other: Rect) -> bool:
+    """A tall control, such as a document, stands beside many rows and belongs to none."""
+    return boxes.share_a_row(lower, other) and other.h <= 3 * lower.h
