@@ -2,7 +2,6 @@
 
 import contextlib
 import logging
-import subprocess
 from collections.abc import Sequence
 from typing import Self, Unpack
 
@@ -18,8 +17,6 @@ from uicaliper.replay.results import Point
 from uicaliper.replay.target_named import NamedTarget, target_of
 
 log = logging.getLogger(__name__)
-
-_EXIT_WAIT_S = 5.0  # for an app that was asked to end, before it is killed
 
 
 class App(Checks):
@@ -37,10 +34,8 @@ class App(Checks):
         cls, argv: Sequence[str], *, title: str | None = None, timeout_s: float = STEP_TIMEOUT_S
     ) -> Self:
         """Start an app, as `uicaliper.launch` does. Closing ends it."""
-        launched = launch(argv, title=title)
         with contextlib.ExitStack() as parts:
-            parts.callback(_end, launched.process)
-            app = cls(launched, timeout_s=timeout_s)
+            app = cls(parts.enter_context(launch(argv, title=title)), timeout_s=timeout_s)
             parts.push(app._parts)
             app._parts = parts.pop_all()
         return app
@@ -82,12 +77,3 @@ class App(Checks):
 def _tell_if_by_text(target: object) -> None:
     if isinstance(target, NamedTarget) and target.is_by_text:
         log.info("Found %s by text.", target.wanted)
-
-
-def _end(process: subprocess.Popen[bytes]) -> None:
-    process.terminate()
-    try:
-        process.wait(_EXIT_WAIT_S)
-    except subprocess.TimeoutExpired:
-        process.kill()
-        process.wait()

@@ -3,9 +3,9 @@
 import os
 import re
 
+from uicaliper.desktop.tree.secrets import SECRET_PREFIX
 from uicaliper.model.actions import MASK
 from uicaliper.model.errors import BadInput
-from uicaliper.replay.plan_script import SECRET_PREFIX
 
 
 class Secret(str):

@@ -97,4 +97,5 @@ def as_control(given: str | Control, **where: Unpack[Where]) -> Control:
             f"There is no option {min(unknown)!r}. Choose from {', '.join(Where.__annotations__)}."
         )
     fields: dict[str, Any] = msgspec.structs.asdict(given) if isinstance(given, Control) else {"name": given}
-    return Control(**fields | {key: value for key, value in where.items() if value is not None})
+    fields.update((key, value) for key, value in where.items() if value is not None)
+    return Control(**fields)

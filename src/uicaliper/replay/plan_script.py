@@ -12,6 +12,7 @@ from typing import TypeVar
 
 import msgspec
 
+from uicaliper.desktop.tree.secrets import SECRET_PREFIX
 from uicaliper.model.errors import BadInput
 from uicaliper.model.events import POINTER_MOVED, to_ms
 from uicaliper.model.geometry import Rect
@@ -25,7 +26,6 @@ from uicaliper.steps.tree_times import TreeReads
 T = TypeVar("T")
 _TIME = operator.itemgetter(0)  # of a timed value
 
-SECRET_PREFIX = "UICALIPER_SECRET_"
 HURRIED = "The next input followed at once, so this is checked with a later step."
 DELETED = "Deleted from session.ndjson"
 WINDOW_MOVE = "A window move is not played."
