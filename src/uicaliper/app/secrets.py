@@ -29,6 +29,6 @@ def secret(variable: str) -> str:
         raise BadInput("secret() takes the name of a variable, in capitals, such as PASSWORD.")
     name = variable.removeprefix(SECRET_PREFIX)
     own, shared = SECRET_PREFIX + name, SECRET_PREFIX + name.rpartition("__")[2]
-    if not (text := os.environ.get(own) or os.environ.get(shared)):
+    if not (text := os.environ.get(own, os.environ.get(shared))):
         raise BadInput(f"The environment variable {own} is not set. Set it to the text to type.")
     return Secret(text)

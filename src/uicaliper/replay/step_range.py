@@ -6,8 +6,9 @@ import zlib
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from uicaliper.desktop.tree.secrets import SECRET_PREFIX
 from uicaliper.model.errors import BadInput
-from uicaliper.replay.plan_script import SECRET_PREFIX, WINDOW_MOVE, ScriptLine, check_typable
+from uicaliper.replay.plan_script import WINDOW_MOVE, ScriptLine, check_typable
 
 _MOST_STEPS = 100_000  # in a list such as 5-7, which is spelled out before the recording is read
 
