@@ -8,15 +8,19 @@ from typing import Self, Unpack
 from uicaliper.app.base import step
 from uicaliper.app.checks import Checks
 from uicaliper.desktop.launch import launch
-from uicaliper.model.actions import Button
+from uicaliper.model.actions import Button, Direction
+from uicaliper.model.errors import BadInput
 from uicaliper.model.node import Node
 from uicaliper.model.settings import STEP_TIMEOUT_S
 from uicaliper.replay import actions
+from uicaliper.replay.chords import parse_held
 from uicaliper.replay.control import Control, Where
 from uicaliper.replay.results import Point
-from uicaliper.replay.target_named import NamedTarget, target_of
+from uicaliper.replay.target_named import NamedTarget, Target, as_point, target_of
 
 log = logging.getLogger(__name__)
+
+Place = str | Control | Point
 
 
 class App(Checks):
@@ -49,29 +53,94 @@ class App(Checks):
     @step
     def click(
         self,
-        control: str | Control | Point,
+        control: Place,
         *,
         button: Button = "Left",
         double: bool = False,
+        triple: bool = False,
+        keys: str = "",
+        held_s: float = 0.0,
         **where: Unpack[Where],
     ) -> None:
-        """Click a control once it is enabled, or a point counted from the window's outer top left corner."""
-        target = target_of(self._engine, self._place(control, **where), secrets=self._typed)
-        actions.click(self._engine, target, button, 2 if double else 1)
+        """Click a control once it is enabled, or a point counted from the window's outer top left corner.
+
+        `keys`, such as "Ctrl+Shift", are held meanwhile. The button is down for `held_s`, or as long as a person's.
+        """
+        if not (isinstance(held_s, int | float) and 0 <= held_s < float("inf")):
+            raise BadInput(f"held_s is {held_s!r}. Give a number of seconds.")
+        times, held = 3 if triple else 2 if double else 1, parse_held(keys)
+        target = self._target(control, **where)
+        actions.click(self._engine, target, button, times, held, held_s=held_s or actions.PRESS_S)
         _tell_if_by_text(target)
+
+    @step
+    def hover(self, control: Place, **where: Unpack[Where]) -> None:
+        """Move the pointer onto a control, and leave it there."""
+        actions.hover(self._engine, self._target(control, **where))
+
+    @step
+    def scroll(
+        self,
+        control: Place,
+        *,
+        down: int = 0,
+        up: int = 0,
+        left: int = 0,
+        right: int = 0,
+        keys: str = "",
+        **where: Unpack[Where],
+    ) -> None:
+        """Turn the wheel over a control by so many notches."""
+        turns: dict[Direction, int] = {"Down": down, "Up": up, "Left": left, "Right": right}
+        for direction, notches in turns.items():
+            _check_count(direction.lower(), notches, least=0)
+        if not any(turns.values()):
+            raise BadInput("Say how far to scroll, as in down=3.")
+        held, target = parse_held(keys), self._target(control, **where)
+        for direction, notches in turns.items():
+            if notches:
+                actions.scroll(self._engine, target, direction, notches, held)
+
+    @step
+    def drag(
+        self,
+        control: Place,
+        *,
+        to: Place | None = None,
+        by: Point | None = None,
+        via: Sequence[Point] = (),
+        button: Button = "Left",
+        keys: str = "",
+        **where: Unpack[Where],
+    ) -> None:
+        """Drag a control `to` another or a point, or `by` (dx, dy). The points of `via` count from the start."""
+        if (to is None) == (by is None):
+            raise BadInput("Say where the drag ends, with either to= or by=.")
+        goal = as_point(by) if to is None else self._target(to)
+        stops = [as_point(point) for point in via]
+        actions.drag(self._engine, self._target(control, **where), goal, stops, button, parse_held(keys))
 
     @step
     def type(self, text: str, *, into: str | Control | None = None, **where: Unpack[Where]) -> None:
         """Type any text where the focus is, or at the end of the field `into`."""
-        target = target_of(self._engine, self._place(into, **where), secrets=self._typed)
+        target = self._target(into, **where)
         with self._typing(text):
             actions.type_text(self._engine, target, text)
         _tell_if_by_text(target)
 
     @step
-    def press(self, *keys: str) -> None:
-        """Such as `press("Tab", "Ctrl+S")`."""
-        actions.press_chords(self._engine, keys)
+    def press(self, *keys: str, times: int = 1) -> None:
+        """Such as `press("Tab", "Ctrl+S")`. Each is pressed so many `times`."""
+        _check_count("times", times, least=1)
+        actions.press_chords(self._engine, keys, times)
+
+    def _target(self, control: Place | None, **where: Unpack[Where]) -> Target:
+        return target_of(self._engine, self._place(control, **where), secrets=self._typed)
+
+
+def _check_count(name: str, count: object, *, least: int) -> None:
+    if not isinstance(count, int) or count < least:
+        raise BadInput(f"{name} is {count!r}. Give a whole number, {least} or more.")
 
 
 def _tell_if_by_text(target: object) -> None:

@@ -4,7 +4,6 @@ To add one, write its function here. Then give it a case in `perform_named`, for
 recorded, in `perform_recorded`. The engine needs a new method only for a new kind of input.
 """
 
-import difflib
 from collections.abc import Collection, Mapping, Sequence
 from typing import Literal, Protocol, get_args
 
@@ -15,8 +14,16 @@ from uicaliper.model.inputs import Modifier
 from uicaliper.model.keys import KEY_CODES
 from uicaliper.model.node import Node
 from uicaliper.model.steps import StepInput
+from uicaliper.replay.chords import parse_chord
 from uicaliper.replay.engine import Engine
-from uicaliper.replay.gestures import drag_path, fitted, is_on_keypad, keypad_keys, straight_path
+from uicaliper.replay.gestures import (
+    drag_path,
+    fitted,
+    is_on_keypad,
+    keypad_keys,
+    path_through,
+    straight_path,
+)
 from uicaliper.replay.plan_script import ScriptLine, check_typable, key_code
 from uicaliper.replay.results import ControlNotFound, FoundBy, Point, WindowState
 from uicaliper.replay.target_check import BeforeShots
@@ -26,18 +33,13 @@ from uicaliper.replay.target_recorded import RecordedField, RecordedTarget
 
 ActionName = Literal["click", "double_click", "right_click", "type", "press"]
 
+PRESS_S = 0.08
+"""How long a person holds a button. Some drop-downs close again if the release comes with the press."""
+
 _KEY_TAKEN_S = 0.025  # for an app to act on a key, before it is asked where its focus is
 # A field's list of suggestions may take the focus while the keys still go to the field.
 _SUGGESTIONS = ("List", "ListItem", "Menu", "MenuItem", "TreeItem", "DataItem")
 _KEYS_FOR_TEXT = {"\n": KEY_CODES["Enter"], "\t": KEY_CODES["Tab"]}
-_MODIFIERS: dict[str, Modifier] = {
-    "ctrl": "Ctrl", "control": "Ctrl", "alt": "Alt", "shift": "Shift", "win": "Win", "super": "Win",
-}  # fmt: skip
-_KEYS = {name.lower(): vk for name, vk in KEY_CODES.items()} | {
-    "return": KEY_CODES["Enter"], "esc": KEY_CODES["Escape"], "del": KEY_CODES["Delete"],
-    "ctrl": KEY_CODES["LCtrl"], "alt": KEY_CODES["LAlt"], "shift": KEY_CODES["LShift"],
-    "plus": 0xBB, ",": 0xBC, "-": 0xBD, ".": 0xBE,
-}  # fmt: skip
 
 
 class PointerTarget(Protocol):
@@ -119,9 +121,37 @@ def click(
     joins: bool = False,
     held_s: float = 0.0,
 ) -> None:
-    if button not in get_args(Button):
-        raise BadInput(f"There is no button {button!r}. Choose Left, Right or Middle.")
+    _check_button(button)
     engine.click(target.point(), button, times, modifiers, joins=joins, held_s=held_s)
+
+
+def hover(engine: Engine, target: PointerTarget) -> None:
+    engine.hover(target.point())
+
+
+def drag(
+    engine: Engine,
+    target: PointerTarget,
+    goal: PointerTarget | Point,
+    via: Sequence[Point] = (),
+    button: Button = "Left",
+    modifiers: Sequence[Modifier] = (),
+) -> None:
+    """To another target, or by a distance. That and the points of `via` count from the start.
+
+    A drag that ends beyond the window comes back to its edge before it lets go, so no other app gets a drop.
+    """
+    _check_button(button)
+    end = None if isinstance(goal, tuple) else goal.point()
+    x, y = start = target.point()
+    if isinstance(goal, tuple):
+        end = x + goal[0], y + goal[1]
+    assert end is not None
+    frame = engine.look_briefly().frame.rect
+    drop = min(max(end[0], frame.x), frame.right - 1), min(max(end[1], frame.y), frame.bottom - 1)
+    engine.send(lambda injector: injector.check_point(*drop))
+    path = path_through([start, *((x + dx, y + dy) for dx, dy in via), end], modifiers)
+    engine.drag(fitted(path, start, drop, frame), button)
 
 
 def scroll(
@@ -164,11 +194,17 @@ def type_text(
             engine.type(character)
 
 
-def press_chords(engine: Engine, chords: Sequence[str]) -> None:
+def press_chords(engine: Engine, chords: Sequence[str], times: int = 1) -> None:
     """Each such as `Ctrl+S`, once the window is at rest. If one is misspelt, none is pressed."""
-    for vk, modifiers in [_parse_chord(chord) for chord in chords]:
+    for vk, modifiers, keypad in [parse_chord(chord) for chord in chords]:
         engine.look()
-        engine.press(vk, modifiers)
+        for _ in range(times):
+            engine.press(vk, modifiers, keypad=keypad)
+
+
+def _check_button(button: Button) -> None:
+    if button not in get_args(Button):
+        raise BadInput(f"There is no button {button!r}. Choose Left, Right or Middle.")
 
 
 def _check_focus_stayed(engine: Engine, field: Node, key: str, *, may_move_on: bool) -> None:
@@ -191,19 +227,3 @@ def _check_focus_stayed(engine: Engine, field: Node, key: str, *, may_move_on: b
                 f"{label(field)} lost the focus while it was being typed into, so the rest was not typed. "
                 "If the app moves on by itself, type each field's part on its own."
             )
-
-
-def _parse_chord(chord: str) -> tuple[int, tuple[Modifier, ...]]:
-    """The virtual key, and the modifiers to hold."""
-    *held, key = (part.strip().lower() for part in chord.split("+"))
-    if unknown := [name for name in held if name not in _MODIFIERS]:
-        raise BadInput(f"{unknown[0]!r} in {chord!r} is no modifier. Use Ctrl, Alt, Shift or Win.")
-    if key not in _KEYS:
-        near = difflib.get_close_matches(key, _KEYS, 1)
-        hint = (
-            f"Did you mean {near[0]!r}?"
-            if near
-            else "Use a name such as Enter, F5, Down or Ctrl+S; type text."
-        )
-        raise BadInput(f"There is no key {key!r}. {hint}")
-    return _KEYS[key], tuple(dict.fromkeys(_MODIFIERS[name] for name in held))

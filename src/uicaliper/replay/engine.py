@@ -190,6 +190,12 @@ class Engine:
             return True
         return False
 
+    def hover(self, point: Point) -> None:
+        """It arrives from beside the point, since apps show a tooltip or open a submenu only after a move."""
+        self.send(lambda injector: injector.check_point(*point))
+        self._arrive((point[0] + 1, point[1]))
+        self._injector.move(*point)
+
     def outwait_double_click(self, point: Point) -> None:
         """Wait until a click here cannot be taken for the second of a double click."""
         if self._last_click and math.dist(point, self._last_click[0]) <= _DOUBLE_CLICK_PX:
@@ -227,7 +233,7 @@ class Engine:
 
     def drag(self, path: Sequence[Waypoint], button: Button, *, joins: bool = False) -> None:
         """Time that is lost on the way is not made up, since an app skips moves that come in a rush."""
-        start = path[0]
+        start, outer = path[0], self._outer_rect()
         if not joins:
             self.outwait_double_click(start.point)
             self._arrive(start.point)
@@ -237,8 +243,10 @@ class Engine:
                 for previous, waypoint in itertools.pairwise(path):
                     self.pause(max(0.0, sent_at + waypoint.after_s - time.perf_counter()))
                     sent_at = time.perf_counter()
-                    if waypoint.is_retreat and self._injector.pop_up_at(*previous.point):
-                        break  # a menu that overhangs the window takes the release where it was made
+                    if waypoint.is_retreat and (
+                        self._injector.pop_up_at(*previous.point) or self._outer_rect() != outer
+                    ):
+                        break  # an overhanging menu, or a frame that follows, takes the release where it was made
                     if waypoint.modifiers != previous.modifiers:
                         self.send(operator.methodcaller("hold_modifiers", waypoint.modifiers))
                     if waypoint.point != previous.point:

@@ -22,6 +22,7 @@ _LONGEST_PAUSE_MS = (
 )
 # A drag whose path is not known is a straight line. Toolkits begin a drag only after several moves.
 _STRAIGHT_MOVES, _STRAIGHT_MOVE_S = 12, 0.02
+_BEFORE_DROP_S = 0.15  # as a hand does
 
 
 class Waypoint(NamedTuple):
@@ -32,7 +33,8 @@ class Waypoint(NamedTuple):
     point: Point
     modifiers: tuple[Modifier, ...] = ()
     is_retreat: bool = False
-    """It is left out if the app is at the point before, as with a menu that the drag opened beyond the window."""
+    """It is left out if the app is at the point before, as with a menu that the drag opened beyond the window,
+    or a window that the drag moves or resizes."""
 
 
 def between(inputs: Inputs, first_ms: int, last_ms: int) -> Inputs:
@@ -82,6 +84,13 @@ def straight_path(start: Point, end: Point, modifiers: Sequence[Modifier] = ()) 
 
     moves = (*range(_STRAIGHT_MOVES + 1), _STRAIGHT_MOVES)
     return [Waypoint(_STRAIGHT_MOVE_S if move else 0.0, point(move), tuple(modifiers)) for move in moves]
+
+
+def path_through(points: Sequence[Point], modifiers: Sequence[Modifier] = ()) -> list[Waypoint]:
+    """Straight from each point to the next. It rests at the last, since apps choose the place of a drop on a timer."""
+    legs = [straight_path(a, b, modifiers) for a, b in itertools.pairwise(points)]
+    moves = [waypoint for leg in legs for waypoint in leg[1:-1]]
+    return [legs[0][0], *moves, moves[-1]._replace(after_s=_BEFORE_DROP_S)]
 
 
 def fitted(path: Sequence[Waypoint], start: Point, end: Point, frame: Rect) -> list[Waypoint]:

@@ -1,5 +1,6 @@
 """Find the target that a test or an agent names: a control, a point of the window, or the focus."""
 
+import math
 from collections.abc import Callable, Collection
 
 from uicaliper.desktop.tree.cells import focus_path
@@ -26,13 +27,20 @@ def target_of(
     where: str | Control | Point | None,
     role: str | None = None,
     secrets: Collection[str] = (),
-) -> "NamedTarget | _PointTarget | _FocusTarget":
+) -> "Target":
     """A point counts from the window's outer top left corner. Every target first waits for the window to rest."""
     if where is None:
         return _FocusTarget(engine)
     if isinstance(where, tuple | list):
-        return _PointTarget(engine, where)
+        return _PointTarget(engine, as_point(where))
     return NamedTarget(engine, as_control(where, role=role), secrets)
+
+
+def as_point(given: object) -> Point:
+    match given:
+        case [int(x) | float(x), int(y) | float(y)] if math.isfinite(x + y):
+            return round(x), round(y)
+    raise BadInput(f"{given!r} is no point. Give two numbers of pixels, as in (120, 45).")
 
 
 def tree_of(engine: Engine, state: WindowState) -> Node:
@@ -204,6 +212,9 @@ class _FocusTarget:
     def focus(self) -> Node | None:
         self._engine.look()
         return None
+
+
+Target = NamedTarget | _PointTarget | _FocusTarget
 
 
 def _await_focus(engine: Engine, field: Node, find: Callable[[WindowState], Node | None]) -> None:
