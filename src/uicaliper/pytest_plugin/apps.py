@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from uicaliper.app.app import App
 from uicaliper.desktop.launch import LaunchedApp, launch_for
 from uicaliper.desktop.private import DEFAULT_SCREEN, parse_screen
 from uicaliper.desktop.windows import resolve
@@ -17,7 +18,6 @@ from uicaliper.model.settings import DEFAULT_TIMEOUT_S, AppSettings
 from uicaliper.model.window import Target, Window
 from uicaliper.pytest_plugin.desktops import Desktops
 from uicaliper.pytest_plugin.places import Results, app_settings_file
-from uicaliper.replay.app import App
 
 _Path = str | os.PathLike[str]
 
@@ -58,9 +58,11 @@ class LaunchApp:
         target = Target(title=title, process=process, pid=pid, hwnd=hwnd) if is_named else None
         timeout_s = self.settings.timeout_s if timeout_s is None else timeout_s
         started = self.start(argv, target, screen=screen, cwd=cwd, env=env, timeout_s=timeout_s)
-        app = App(started if isinstance(started, Window) else started.window, timeout_s=timeout_s)
-        self._parts.enter_context(app)
-        return app
+        app = App(started, timeout_s=timeout_s, pictures=self.results.folder, update=self.updating)
+        if isinstance(started, LaunchedApp):
+            app._parts.callback(started.close)  # so that a test can close its app, and launch it again
+        self._parts.callback(lambda: list(map(self.on_update, app.updated)))
+        return self._parts.enter_context(app)
 
     def start(
         self,

@@ -61,6 +61,19 @@ def refuse_named_files(config: pytest.Config) -> None:
             )
 
 
+class BeforePytest8:
+    """An older pytest has no collectors of folders, so a recording can only be left out."""
+
+    def pytest_ignore_collect(self, path: os.PathLike[str], config: pytest.Config) -> bool | None:
+        if not (recording := recording_around(Path(path), config)):
+            return None
+        from uicaliper.pytest_plugin.places import app_settings_file
+
+        if app_settings_file(recording, config):
+            raise pytest.UsageError(f"The recording {recording} needs pytest 8 or later. Upgrade pytest.")
+        return True
+
+
 def _refusal(fault: str, recording: Path, remedy: str) -> pytest.UsageError:
     return pytest.UsageError(
         f"{fault}, which is inside the recording {recording}. {NEVER_RUN}. {remedy} "

@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     from uicaliper.pytest_plugin.screens import AssertScreen
 
 _SECRET_PREFIX = "UICALIPER_SECRET_"
-_SECRETS = pytest.StashKey[set[str]]()
 # Properties reach the main process with a test's report, under pytest-xdist too.
 _UPDATED, _ALLOWED = "uicaliper_updated", "uicaliper_allowed"
 
@@ -51,6 +50,8 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None
 @pytest.hookimpl(tryfirst=True)
 def pytest_configure(config: pytest.Config) -> None:
     guard.refuse_named_files(config)
+    if not hasattr(pytest, "Directory"):
+        config.pluginmanager.register(guard.BeforePytest8())
 
 
 @pytest.hookimpl(tryfirst=True, optionalhook=True)  # pytest 7 has no such hook.
@@ -88,7 +89,7 @@ def pytest_runtest_protocol(item: pytest.Item) -> Generator[None]:
 def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, Any, None]:
     outcome = yield
     # A variable that a fixture has set is gone by the time of the last report.
-    secrets = item.stash.setdefault(_SECRETS, set())
+    secrets = vars(item).setdefault("_uicaliper_secrets", set())
     secrets.update(os.environ[name] for name in os.environ if name.startswith(_SECRET_PREFIX))
     if secrets:
         from uicaliper.pytest_plugin.masking import mask_report

@@ -11,8 +11,9 @@ import uicaliper
 from uicaliper.model.actions import MASK
 
 _OUR_FOLDER = Path(uicaliper.__file__).parent
-# pytest shortens a long value to its ends, as in 'correct hors...ry staple'. Fewer letters match by chance.
-_CUT, _FEWEST_LETTERS = "...", 3
+# pytest shortens a long value to its ends, as in 'correct hors...ry staple'.
+_CUT = "..."
+_FEWEST_LETTERS = 3  # fewer are part of many a word by chance
 
 
 def mask_report(report: pytest.TestReport, secrets: Collection[str], folder: Path) -> None:
@@ -26,7 +27,10 @@ def mask_report(report: pytest.TestReport, secrets: Collection[str], folder: Pat
     forms |= {repr(f'"{text}')[2:-1] for text in secrets}
     whole = [form for form in forms if form.strip()]
     cuts = [(form, size) for form in whole for size in range(_FEWEST_LETTERS, len(form))]
-    patterns = {re.escape(form): len(form) for form in whole}
+    patterns = {
+        re.escape(form) if len(form) >= _FEWEST_LETTERS else rf"(?<!\w){re.escape(form)}(?!\w)": len(form)
+        for form in whole
+    }
     patterns |= {f"{re.escape(form[:size])}(?={re.escape(_CUT)})": size for form, size in cuts}
     patterns |= {f"(?<={re.escape(_CUT)}){re.escape(form[-size:])}": size for form, size in cuts}
     if not patterns:

@@ -14,7 +14,8 @@ from uicaliper.files.whole_file import write_whole
 # A name is cut to keep paths within the limits of file systems, and a digest keeps the cut names apart.
 _LONGEST_STEM, _DIGEST_CHARS = 60, 8
 _RUN_FILE = ".uicaliper-run"
-_RESULT_SUFFIXES = (".png", ".html")
+REPLAY_REPORT = "replay.html"
+_RESULTS = ("failure*.png", REPLAY_REPORT, _RUN_FILE)
 _RUN = pytest.StashKey[str]()
 
 
@@ -66,8 +67,9 @@ class Results:
             self.folder = top.joinpath(*_downwards(Path(os.path.relpath(test.path.parent, config.rootpath))))
         else:
             self.folder = top / stem_of(test)
-        if (self.folder / _RUN_FILE).exists():  # an earlier attempt
-            _remove_results(self.folder)
+        _remove_results(
+            self.folder
+        )  # of an earlier attempt, which may have been killed before it left its mark
 
     def close(self) -> None:
         """Mark the folder as this run's, if the test wrote into it."""
@@ -76,8 +78,7 @@ class Results:
 
 
 def _remove_results(folder: Path) -> None:
-    for path in list(folder.iterdir()):
-        if path.suffix in _RESULT_SUFFIXES or path.name == _RUN_FILE:
-            path.unlink(missing_ok=True)
+    for path in [path for pattern in _RESULTS for path in folder.glob(pattern)]:
+        path.unlink(missing_ok=True)
     with contextlib.suppress(OSError):  # somebody's own file stays
         folder.rmdir()

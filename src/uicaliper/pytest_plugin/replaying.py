@@ -12,6 +12,7 @@ from uicaliper.files.stdout import escape_controls
 from uicaliper.model.errors import UicaliperError
 from uicaliper.model.settings import Config
 from uicaliper.pytest_plugin.apps import LaunchApp
+from uicaliper.pytest_plugin.places import REPLAY_REPORT
 from uicaliper.replay.play_recording import Run
 from uicaliper.replay.reports import opening_lines, step_text, summary_text, write_reports
 from uicaliper.replay.step_range import steps_text
@@ -48,7 +49,8 @@ def _replay(folder: Path, launch_app: LaunchApp, lines: list[str]) -> bool:
         if outcome.update and outcome.update.steps:
             launch_app.on_update(f"{folder / 'accepted'} ({steps_text(outcome.update.steps)})")
         verdict, _, advice = summary_text(run).partition("\n")
-        print(verdict)
+        if not outcome.update:
+            print(verdict)
         lines[:] = [verdict, *lines, advice.replace("with --update.", "with --uicaliper-update.")]
         passed = outcome.passed
     except UicaliperError as error:
@@ -57,7 +59,7 @@ def _replay(folder: Path, launch_app: LaunchApp, lines: list[str]) -> bool:
         raise type(error)(f"Stopped at step {stopped_at.seq}. {error}") from error
     finally:
         if not passed and (run.played or run.trouble):
-            write_reports(run, junit=None, html=(report := launch_app.results.folder / "replay.html"))
+            write_reports(run, junit=None, html=(report := launch_app.results.folder / REPLAY_REPORT))
             lines.append(escape_controls(f"Report: {report}"))
     return passed
 

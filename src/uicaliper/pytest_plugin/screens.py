@@ -23,7 +23,7 @@ from uicaliper.verify.reports.text import allowance_lines, check_text
 from uicaliper.verify.screen_folders import images_in
 
 if TYPE_CHECKING:
-    from uicaliper.replay.app import App
+    from uicaliper.app.app import App
 
 
 class AssertScreen:
