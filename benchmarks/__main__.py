@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
-ON_A_DESKTOP = (ROOT / "tools" / "with-desktop", sys.executable)
+ON_A_DESKTOP = (sys.executable, "-m", "uicaliper", "desktop", "--", sys.executable)
 RUNNERS = {
     "verify": (sys.executable,),
     "folders": (sys.executable,),

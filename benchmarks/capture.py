@@ -1,4 +1,4 @@
-"""Capture and recording beside mss and Pillow, in one run: `tools/with-desktop python -m benchmarks.capture`.
+"""Capture and recording beside mss and Pillow, in one run: `uicaliper desktop -- python -m benchmarks.capture`.
 
 CPU is that of the measured process plus the X server's, for a 1920x1080 window.
 """

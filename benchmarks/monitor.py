@@ -1,4 +1,4 @@
-"""The monitor beside a 500 ms poll, in one run: `tools/with-desktop python -m benchmarks.monitor`.
+"""The monitor beside a 500 ms poll, in one run: `uicaliper desktop -- python -m benchmarks.monitor`.
 
 The poll is the cheapest one we can write: mss, and one comparison of whole frames. CPU is this process's
 plus the X server's, for a 1920x1080 window.

@@ -1,4 +1,4 @@
-"""Reading real windows that have no tree, beside tesseract: `tools/with-desktop python -m benchmarks.reading`.
+"""Reading real windows that have no tree, beside tesseract: `uicaliper desktop -- python -m benchmarks.reading`.
 
 A string counts if the output has it exactly. The strings are model-labelled, from pictures of the windows. tesseract
 gets the picture enlarged three times, without which it misses most small text, and is asked for sparse text.

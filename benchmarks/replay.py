@@ -1,4 +1,4 @@
-"""How reliably a recording replays: `tools/with-desktop python -m benchmarks.replay`.
+"""How reliably a recording replays: `uicaliper desktop -- python -m benchmarks.replay`.
 
 Twelve steps are recorded once. Each replay has a new app at another place. The second series has a busy core.
 """

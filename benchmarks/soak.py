@@ -1,4 +1,4 @@
-"""Ten minutes of `session` and two monitors on an animated window: `tools/with-desktop python -m benchmarks.soak`."""
+"""Ten minutes of `session` and two monitors on an animated window: `uicaliper desktop -- python -m benchmarks.soak`."""
 
 import argparse
 import contextlib

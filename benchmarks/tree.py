@@ -1,4 +1,4 @@
-"""A warm tree read beside pyatspi, in one run: `tools/with-desktop python -m benchmarks.tree`.
+"""A warm tree read beside pyatspi, in one run: `uicaliper desktop -- python -m benchmarks.tree`.
 
 CPU is the reader's, the accessibility bus's and the app's. The peer needs Debian's python3-pyatspi. It reads
 each node's role, name, states and text, and skips what is not visible; ours also reads bounds and ids.

@@ -52,7 +52,7 @@ def cli(capsys, tmp_path, monkeypatch):
 def desktop():
     """Live tests move the pointer and type, so they run only on a private desktop."""
     if not (os.environ.get("UICALIPER_DESKTOP") and os.environ.get("DISPLAY")):
-        lacking("no private desktop: run scripts/test, or pytest under tools/with-desktop")
+        lacking("no private desktop: run scripts/test, or `uicaliper desktop -- pytest`")
 
 
 @pytest.fixture

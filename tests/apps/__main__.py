@@ -43,8 +43,8 @@ class Result:
 def sit(name: str, folder: Path, log_name: str, *task: str, wanted: int = 0) -> bool:
     """Run `sitting.py` on a new desktop, and say whether it gave the wanted exit code."""
     environment = {key: value for key, value in os.environ.items() if not key.startswith("UICALIPER_")}
-    environment["WITH_DESKTOP_SCREEN"] = "{}x{}x24".format(*SCREEN)
-    command = [ROOT / "tools/with-desktop", sys.executable, "-m", "tests.apps.sitting", name, folder, *task]
+    on_a_desktop = [sys.executable, "-m", "uicaliper", "desktop", "--screen", "{}x{}".format(*SCREEN), "--"]
+    command = [*on_a_desktop, sys.executable, "-m", "tests.apps.sitting", name, folder, *task]
     log = folder / f"{log_name}.log"
     with log.open("w") as out:
         desktop = subprocess.Popen(

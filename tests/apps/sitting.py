@@ -1,6 +1,6 @@
 """One sitting at a private desktop: start the app in a new home folder, then rehearse, record or replay.
 
-    tools/with-desktop python -m tests.apps.sitting NAME FOLDER rehearse|record|replay [--changed] [--busy]
+    uicaliper desktop -- python -m tests.apps.sitting NAME FOLDER rehearse|record|replay [--changed] [--busy]
 
 The exit code is that of uicaliper, or 125 if the app did not start. The desktop ends all that is left running.
 """
@@ -20,7 +20,7 @@ from tests.apps import wine
 from tests.apps.hands import WINDOW_DEADLINE_S, Hands, NoWindow, await_window
 from tests.apps.scenario import Scenario, load
 
-NOT_SET_UP = 125  # as tools/with-desktop has it
+NOT_SET_UP = 125  # none of uicaliper's own codes
 LOOK_S = 2  # a person looks at the window before the first action and after the last
 
 

@@ -11,7 +11,6 @@ import uicaliper
 from tests.support.commands import ROOT
 from tests.support.needs import lacking
 from tests.support.ordered_app import OrderedApp
-from tests.support.waiting import DEADLINE_S
 
 collect_ignore_glob = [] if sys.platform == "win32" else ["test_*.py"]
 
@@ -63,11 +62,9 @@ def open_form(desk):
 @pytest.fixture
 def notepad(desk):
     """Its window, with the focus."""
-    app = uicaliper.launch(["notepad.exe"])
-    desk.activate(app.window.handle)
-    yield uicaliper.find_window(hwnd=app.window.handle)
-    app.process.kill()
-    app.process.wait(DEADLINE_S)
+    with uicaliper.launch(["notepad.exe"]) as app:
+        desk.activate(app.window.handle)
+        yield uicaliper.find_window(hwnd=app.window.handle)
 
 
 def pytest_generate_tests(metafunc):

@@ -2,7 +2,6 @@
 
 import argparse
 import contextlib
-import os
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, get_args
 
@@ -62,15 +61,26 @@ def config_from(args: argparse.Namespace) -> Config:
 
 @contextlib.contextmanager
 def playing(args: argparse.Namespace, run: "Run") -> Iterator[Iterator["PlayedStep"]]:
-    """Starts or finds the app. An error on the way says at which step it came."""
-    for planned in run.plan.steps:
-        if planned.line.secret:
-            os.environ.pop(planned.line.secret, None)  # or a launched app would inherit it
-    with stop_requests() as stop:
+    """Starts or finds the app, and closes one that it started. An error on the way says at which step it came."""
+    from uicaliper.desktop.launch import LaunchedApp, leave_running
+
+    with stop_requests() as stop, contextlib.ExitStack() as launched:
         target = launch_or_find(args, stop, one_process=True)
+        if isinstance(target, LaunchedApp):
+            launched.enter_context(target)
         try:
             yield run.play(target, timeout_s=args.timeout, stop=stop)
         except UicaliperError as error:
             run.trouble = error
             stopped_at = run.chosen[min(len(run.played), len(run.chosen) - 1)].line.step
             raise type(error)(f"Stopped at step {stopped_at.seq}. {error}") from error
+        finally:
+            if isinstance(target, LaunchedApp) and not stop.is_set() and _wants_a_look(args, run):
+                leave_running(target)
+                launched.pop_all()
+
+
+def _wants_a_look(args: argparse.Namespace, run: "Run") -> bool:
+    """Whether the run was told to stop where it did, so that the app can be looked at."""
+    has_failed = run.trouble is not None or any(s.result.comparison.verdict == "fail" for s in run.played)
+    return getattr(args, "until", None) is not None or (run.fails_fast and has_failed)

@@ -142,8 +142,9 @@ if sys.platform == "linux":
         def checks(self) -> list[Check]:
             from uicaliper.backends.atspi.checks import check_atspi
             from uicaliper.backends.x11.checks import check_x11
+            from uicaliper.desktop.private_needs import check_private_desktop
 
-            return [*check_x11(), *check_atspi()]
+            return [*check_x11(), *check_atspi(), check_private_desktop()]
 
     _platform = _Linux()
 

@@ -12,6 +12,7 @@ from uicaliper.model.window import FULL_SCALE_DPI, Monitor, Window
 log = logging.getLogger(__name__)
 
 _LONGEST_VALUE = 80  # of a setting as it is told; a recording may come from a stranger
+_REMEDIES = {("window manager", "none"): " To get one, put `uicaliper desktop --` in front of the command."}
 
 
 def read_environment(window: Window) -> dict[str, str]:
@@ -41,6 +42,12 @@ def differences(recorded: Mapping[str, str], live: Mapping[str, str]) -> tuple[s
     """A sentence for each. A setting that only one side knows is no difference."""
     return tuple(
         f"The {name} was {recorded[name][:_LONGEST_VALUE]}, and is now {value[:_LONGEST_VALUE]}."
+        + _REMEDIES.get((name, value), "")
         for name, value in live.items()
-        if recorded.get(name, value).casefold() != value.casefold()
+        if _comparable(recorded.get(name, value)) != _comparable(value)
     )
+
+
+def _comparable(value: str) -> str:
+    """Fontconfig's subpixel orders "unknown" and "none" both give grey smoothing."""
+    return value.casefold().replace("rgba 5", "rgba 0")

@@ -157,6 +157,10 @@ if sys.platform == "linux":
 
         def start(self, screen: tuple[int, int], show: bool, server_options: Sequence[str]) -> PrivateDesktop:
             require_packages(self._environment(), show=show)
+            if show and not os.environ.get("DISPLAY"):
+                raise Unavailable(
+                    "There is no display to show the desktop on (DISPLAY is not set). Leave out --show."
+                )
             server = self._start_server(screen, show, server_options)
             # Openbox runs this command once it manages windows. Its properties appear earlier. A home of its
             # own keeps the user's themes from it.
@@ -174,7 +178,7 @@ if sys.platform == "linux":
         def _start_server(self, screen: tuple[int, int], show: bool, options: Sequence[str]) -> Process:
             size, cookies = "{}x{}x24".format(*screen), self._folder / "xauthority"
             if show:
-                program = ["Xephyr", "-screen", size, "-title", "uicaliper desktop"]
+                program = ["Xephyr", "-screen", size, "-title", "uicaliper desktop", "-no-host-grab"]
             else:
                 program = ["Xvfb", "-screen", "0", size]
             common = [

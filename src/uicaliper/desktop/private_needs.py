@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from uicaliper.desktop.private_look import FONTS
 from uicaliper.model.errors import Unavailable
+from uicaliper.model.ports import Check
 
 _FC_LIST_S = 60.0  # it takes milliseconds, unless it has to index the fonts first
 
@@ -53,14 +54,25 @@ def require_packages(environ: Mapping[str, str], *, show: bool = False) -> None:
         missing.append(_ACCESSIBILITY)
     missing += _missing_fonts(environ, can_ask="fc-list" not in missing)
     if missing:
-        raise Unavailable(how_to_install(missing))
+        raise Unavailable(f"A private desktop needs {', '.join(missing)}. Run `{_install_command(missing)}`.")
 
 
-def how_to_install(missing: list[str]) -> str:
+def check_private_desktop() -> Check:
+    """For `doctor`."""
+    name = "private desktop"
+    try:
+        require_packages(os.environ)
+    except Unavailable as error:
+        return Check(name, False, str(error), required=False)
+    show = "" if shutil.which("Xephyr") else f" For --show, run `{_install_command(['Xephyr'])}`."
+    return Check(name, True, f"`uicaliper desktop -- COMMAND` has what it needs.{show}", required=False)
+
+
+def _install_command(missing: list[str]) -> str:
     """With the command of this machine's package manager, or else Debian's."""
     manager = next((i for i, words in enumerate(_INSTALL) if Path("/usr/bin", words.split()[0]).exists()), 0)
     packages = " ".join(dict.fromkeys(_PACKAGES[name][manager] for name in missing))
-    return f"A private desktop needs {', '.join(missing)}. Run `sudo {_INSTALL[manager]} {packages}`."
+    return f"sudo {_INSTALL[manager]} {packages}"
 
 
 def _missing_fonts(environ: Mapping[str, str], *, can_ask: bool) -> list[str]:

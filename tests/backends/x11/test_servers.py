@@ -14,6 +14,7 @@ from tests.support.commands import ROOT, having, installed, parse_lines, run
 from tests.support.pictures import centre_colour, shot_pixels
 from tests.support.swatch_server import SwatchServer
 from tests.support.waiting import DEADLINE_S
+from uicaliper.desktop.private import private_desktop
 
 ESSENTIALS = "outer_frame or cover or menus or resizing or waiting_ends"
 
@@ -26,14 +27,15 @@ def without(*names, **added):
 def test_the_frames_contract_holds_without_an_extension(desktop, extension):
     contract = "tests/backends/contract/test_frames.py"
     suite = f'"$0" -m pytest -q -p no:cacheprovider {contract} -k "{ESSENTIALS}" && "$1" doctor'
-    done = subprocess.run(
-        [ROOT / "tools/with-desktop", "sh", "-c", suite, sys.executable, installed("uicaliper")],
-        env=without(WITH_DESKTOP_XVFB=f"-extension {extension}"),
-        cwd=ROOT,
-        capture_output=True,
-        text=True,
-        check=False,
-    )
+    with private_desktop(server_options=["-extension", extension]) as lacking:
+        done = subprocess.run(
+            ["sh", "-c", suite, sys.executable, installed("uicaliper")],
+            env=lacking.environment(),
+            cwd=ROOT,
+            capture_output=True,
+            text=True,
+            check=False,
+        )
 
     assert done.returncode == 0, done.stdout + done.stderr
     assert f"No {extension}:" in done.stdout
@@ -94,6 +96,7 @@ def test_no_display_is_one_sentence_with_the_cause(command, variables, cause):
 
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (3, "", 1)
     assert cause in done.stderr
+    assert "`uicaliper desktop --`" in done.stderr
 
 
 def test_a_window_missing_under_wayland_is_explained(desktop):
@@ -127,7 +130,7 @@ def test_doctor_passes_on_a_desktop_and_names_the_remedy_without_one(desktop):
     assert healthy.returncode == 0
     assert having(parse_lines(healthy.stdout), name="input recording", ok=True)
     assert headless.returncode == 3
-    assert "Xvfb with a window manager" in headless.stdout
+    assert "put `uicaliper desktop --` in front" in headless.stdout
 
 
 def test_one_process_can_use_two_servers_that_number_their_extensions_differently(desk, spawn, monkeypatch):

@@ -4,6 +4,7 @@ from contextlib import closing
 
 from uicaliper.backends.x11.connection import WAYLAND_REMEDY, Connection, in_wayland_session
 from uicaliper.backends.x11.keyboard import Keymap
+from uicaliper.backends.x11.look import window_manager_name
 from uicaliper.backends.x11.pixels import ImageReader
 from uicaliper.backends.x11.record_stream import RecordStream
 from uicaliper.model.errors import Unavailable
@@ -21,7 +22,16 @@ def check_x11() -> list[Check]:
         checks = [Check("display", True, f"X11 on {connection.display.get_display_name()}, {size}")]
         if in_wayland_session() or connection.has("XWAYLAND"):
             checks.append(Check("wayland", False, WAYLAND_REMEDY, required=False))
-        return [*checks, *_capture(connection), _input(connection), _keyboard()]
+        return [*checks, _window_manager(connection), *_capture(connection), _input(connection), _keyboard()]
+
+
+def _window_manager(connection: Connection) -> Check:
+    name = window_manager_name(connection)
+    remedy = (
+        "There is none, so windows have no frame or focus, and a recording from a desktop will not replay. "
+        "Put `uicaliper desktop --` in front of the command."
+    )
+    return Check("window manager", name is not None, name or remedy, required=False)
 
 
 def _capture(connection: Connection) -> list[Check]:

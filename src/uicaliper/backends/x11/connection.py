@@ -161,15 +161,15 @@ def _open_display() -> Any:
         reason = reason.decode(errors="replace") if isinstance(reason, bytes) else str(reason)
         raise Unavailable(
             f"Cannot open the X display {name} ({reason.strip()}); "
-            "check that it is running and that DISPLAY and XAUTHORITY are those of the app's desktop."
+            "check that it is running and that DISPLAY and XAUTHORITY are those of the app's desktop. "
+            "With no screen, put `uicaliper desktop --` in front of the command."
         ) from cause
     if in_wayland_session():
         raise Unavailable(
-            "This is a Wayland session without XWayland (DISPLAY is not set), so enable XWayland "
-            "or log in to an X11 session."
+            "This is a Wayland session without XWayland (DISPLAY is not set), so enable XWayland, "
+            "log in to an X11 session, or put `uicaliper desktop --` in front of the command."
         )
     raise Unavailable(
         "There is no display (DISPLAY is not set); run this inside a desktop session, or pass DISPLAY and "
-        "XAUTHORITY on from one. With no screen, start Xvfb with a window manager and a D-Bus session "
-        "(Debian: xvfb openbox dbus at-spi2-core)."
+        "XAUTHORITY on from one. With no screen, put `uicaliper desktop --` in front of the command."
     )

@@ -116,11 +116,15 @@ def _default_font(variables: Mapping[str, str]) -> dict[str, str]:
     return {"default font": family, "font rendering": rendering} if family else {}
 
 
-def _window_manager(connection: Connection) -> dict[str, str]:
-    root, name = connection.root.id, "none"
+def window_manager_name(connection: Connection) -> str | None:
     with contextlib.suppress(error.XError):  # one that has ended leaves the id of its window behind
-        for window in connection.numbers(root, "_NET_SUPPORTING_WM_CHECK")[:1]:
-            name = _bytes(connection, window, "_NET_WM_NAME").decode(errors="replace") or "unnamed"
+        for window in connection.numbers(connection.root.id, "_NET_SUPPORTING_WM_CHECK")[:1]:
+            return _bytes(connection, window, "_NET_WM_NAME").decode(errors="replace") or "unnamed"
+    return None
+
+
+def _window_manager(connection: Connection) -> dict[str, str]:
+    root, name = connection.root.id, window_manager_name(connection) or "none"
     found = {"window manager": name, "compositing": "on" if _owner(connection, "_NET_WM_CM") else "off"}
     if name == "Openbox" and (theme := _bytes(connection, root, "_OB_THEME")):
         found["window manager's theme"] = Path(theme.decode(errors="replace")).name
