@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import logging
 import os
 import random
 import socket
@@ -18,6 +19,8 @@ from uicaliper.desktop.keeper import remove_folder
 from uicaliper.desktop.private_look import DPI, fix_look, write_gtk_settings
 from uicaliper.desktop.private_needs import require_linux, require_packages
 from uicaliper.model.errors import BadInput, Unavailable
+
+log = logging.getLogger(__name__)
 
 DEFAULT_SCREEN = (1920, 1080)
 _SCREEN_SIDES = range(64, 16385)  # 16384 squared is a gigabyte of pixels
@@ -48,6 +51,8 @@ _OWN_VARIABLES = {
     "ACCESSIBILITY_ENABLED": "1",
 }
 _APP_FOLDERS = ("config_home", "data_home", "state_home")
+_CLOSED = "closed"  # the file that says that the person has asked to close the desktop's window
+_SHOW_WINDOW = (sys.executable, "-P", str(Path(__file__).with_name("private_window.py")))
 # It is a process of its own because python-xlib finds its cookie only through the environment.
 _PREPARE_SERVER = (sys.executable, "-P", str(Path(__file__).with_name("private_server.py")))
 
@@ -71,6 +76,10 @@ class PrivateDesktop:
     def is_alive(self) -> bool:
         """Whether its X server and its window manager still run."""
         return all(part.poll() is None for part in self._parts)
+
+    def is_asked_to_close(self) -> bool:
+        """Whether the close button of its window has been pressed. It goes on running."""
+        return (self._folder / _CLOSED).exists()
 
     def reset(self) -> None:
         """Between two apps: forget their settings, and put the pointer and the keys as on a new desktop."""
@@ -169,6 +178,8 @@ if sys.platform == "linux":
                 ["openbox", "--sm-disable", "--startup", f"/bin/sh -c ': > {managing}'"],
                 self._environment() | {"HOME": str(self._folder)},
             )
+            if show:
+                self._copy_keyboard()
             resources = self._run(_PREPARE_SERVER)
             self._start_buses()
             self._expect("The desktop's resources", resources, lambda: resources.poll() == 0)
@@ -178,7 +189,7 @@ if sys.platform == "linux":
         def _start_server(self, screen: tuple[int, int], show: bool, options: Sequence[str]) -> Process:
             size, cookies = "{}x{}x24".format(*screen), self._folder / "xauthority"
             if show:
-                program = ["Xephyr", "-screen", size, "-title", "uicaliper desktop", "-no-host-grab"]
+                program = ["Xephyr", "-parent", self._open_window(screen), "-screen", size, "-no-host-grab"]
             else:
                 program = ["Xvfb", "-screen", "0", size]
             common = [
@@ -203,6 +214,32 @@ if sys.platform == "linux":
                     self._variables["DISPLAY"] = f":{number}"
                     return server
             raise self._failure(f"{program[0]} did not start")
+
+        def _open_window(self, screen: tuple[int, int]) -> str:
+            told = self._folder / "window"
+            argv = [*_SHOW_WINDOW, *map(str, screen), str(self._folder / _CLOSED)]
+            self._expect(
+                "The desktop's window", self._run(argv, dict(os.environ), told), lambda: _has_line(told)
+            )
+            window, width, height = told.read_text().split()[-3:]
+            if screen[0] > int(width) or screen[1] >= int(height):  # It also needs room for a title bar.
+                log.warning(
+                    "A desktop of %dx%d does not fit on this screen of %sx%s. Give a smaller --screen, "
+                    "and the same one when you replay.",
+                    *(*screen, width, height),
+                )
+            return window
+
+        def _copy_keyboard(self) -> None:
+            """Xephyr copies the outer layout only in part: AltGr and further layouts would be missing."""
+            layout = str(self._folder / "layout.xkb")
+            outer, inner = dict(os.environ), self._environment()
+            for words, env in (([outer["DISPLAY"], layout], outer), ([layout, inner["DISPLAY"]], inner)):
+                if self._run(["xkbcomp", "-w", "0", *words], env).wait(_START_S):
+                    log.warning(
+                        "The keyboard layout could not be copied, so AltGr may not work on the desktop."
+                    )
+                    return
 
         def _start_buses(self) -> None:
             told, address = self._folder / "bus-address", self._variables["DBUS_SESSION_BUS_ADDRESS"]

@@ -1,7 +1,7 @@
 """Run a command on a private desktop so that, to its caller and its terminal, we are not there."""
 
 import contextlib
-import logging
+import math
 import os
 import signal
 import subprocess
@@ -16,8 +16,6 @@ from uicaliper.desktop.keeper import GRACE_S
 from uicaliper.desktop.private import PrivateDesktop, private_desktop
 from uicaliper.model.errors import BadInput, Unavailable
 
-log = logging.getLogger(__name__)
-
 _FINISH_S = 15.0  # for a command that has been told to end: a `session` still has its report to write
 _POLL_S = 0.05
 _WITNESS_S = 0.2  # for a signal to reach the witness too
@@ -27,51 +25,50 @@ _BY_SIGNAL = 128  # plus its number, as in a shell
 def run_on_private_desktop(command: Sequence[str], screen: tuple[int, int], *, show: bool = False) -> int:
     """The command's exit code. For the main thread, since it handles signals."""
     with private_desktop(screen, show=show) as desktop:
-        return _run(command, desktop, show)
+        assert sys.platform == "linux"
+        return _run(command, desktop)
 
 
-if sys.platform != "linux":
+if sys.platform == "linux":
 
-    def _run(command: Sequence[str], desktop: PrivateDesktop, show: bool) -> int:
-        raise NotImplementedError
-
-else:
-
-    def _run(command: Sequence[str], desktop: PrivateDesktop, show: bool) -> int:
+    def _run(command: Sequence[str], desktop: PrivateDesktop) -> int:
         family, grace_s = Family(in_foreground=True), GRACE_S
         with _caught_signals() as caught:
             try:
                 relay = _Relay(family)
-                try:
-                    process = family.start(command, desktop.environment(), needs_keeper=True)
-                except OSError as error:
-                    raise BadInput(
-                        f"Cannot run {command[0]}: {error.strerror}. Give a program and its arguments after `--`."
-                    ) from error
-                code, was_lost, end_by = None, False, float("inf")
+                process = _start(family, command, desktop)
+                code, is_lost, is_closed, end_by = None, False, False, math.inf
                 while code is None:
                     with contextlib.suppress(subprocess.TimeoutExpired):
                         code = process.wait(_POLL_S)
-                    if caught:
-                        # A shell may end at once, and leave the work to a child that got the signal too.
+                    numbers = relay.pass_on(caught, process) if caught else set()
+                    if code is None and not (is_lost or is_closed):
+                        is_lost, is_closed = not desktop.is_alive(), desktop.is_asked_to_close()
+                        if is_lost or is_closed:
+                            _signal_all(process, signal.SIGHUP)  # as when a terminal's window is closed
+                            numbers.add(signal.SIGHUP)
+                    if (
+                        numbers
+                    ):  # A shell may end at once, and leave the work to a child that got the signal too.
                         grace_s = _FINISH_S
-                        if {signal.SIGTERM, signal.SIGHUP} & relay.pass_on(caught, process):
-                            end_by = min(end_by, time.monotonic() + _FINISH_S)
-                    if code is None and not was_lost and not desktop.is_alive():
-                        was_lost, end_by = True, min(end_by, time.monotonic() + _FINISH_S)
-                        _signal_all(process, signal.SIGHUP)  # as when a terminal's window is closed
-                    if time.monotonic() > end_by:
+                    if numbers & {signal.SIGTERM, signal.SIGHUP}:
+                        end_by = min(end_by, time.monotonic() + _FINISH_S)
+                    if code is None and time.monotonic() > end_by:
                         process.kill()
-                        grace_s = 0
+                        code, grace_s = process.wait(), 0
             finally:
                 family.close(grace_s)
-        if was_lost and not show:
-            raise Unavailable(
-                "The private desktop's X server or window manager ended, so the command was stopped."
-            )
-        if was_lost:
-            log.info("The desktop's window was closed.")
+        if is_lost:
+            raise Unavailable("The desktop's X server or window manager ended, so the command was stopped.")
         return code if code >= 0 else _BY_SIGNAL - code
+
+    def _start(family: Family, command: Sequence[str], desktop: PrivateDesktop) -> Process:
+        try:
+            return family.start(command, desktop.environment(), needs_keeper=True)
+        except OSError as error:
+            raise BadInput(
+                f"Cannot run {command[0]}: {error.strerror}. Give a program and its arguments after `--`."
+            ) from error
 
     @contextlib.contextmanager
     def _caught_signals() -> Iterator[list[int]]:

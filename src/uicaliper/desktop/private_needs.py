@@ -26,6 +26,7 @@ _ACCESSIBILITY = "the accessibility bus"
 _PACKAGES = {
     "Xvfb": _Packages("xvfb", "xorg-x11-server-Xvfb", "xorg-server-xvfb"),
     "Xephyr": _Packages("xserver-xephyr", "xorg-x11-server-Xephyr", "xorg-server-xephyr"),
+    "xkbcomp": _Packages("x11-xkb-utils", "xkbcomp", "xorg-xkbcomp"),
     "openbox": _Packages("openbox", "openbox", "openbox"),
     "dbus-daemon": _Packages("dbus", "dbus-daemon", "dbus"),
     "dbus-send": _Packages("dbus", "dbus-tools", "dbus"),
@@ -46,7 +47,13 @@ def require_linux() -> None:
 
 
 def require_packages(environ: Mapping[str, str], *, show: bool = False) -> None:
-    programs = ("Xephyr" if show else "Xvfb", "openbox", "dbus-daemon", "dbus-send", "fc-list")
+    programs = (
+        *(["Xephyr", "xkbcomp"] if show else ["Xvfb"]),
+        "openbox",
+        "dbus-daemon",
+        "dbus-send",
+        "fc-list",
+    )
     missing = [name for name in programs if not shutil.which(name, path=environ.get("PATH"))]
     data = (environ.get("XDG_DATA_DIRS") or "").split(os.pathsep)
     folders = [*filter(None, data), "/usr/local/share", "/usr/share"]
