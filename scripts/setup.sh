@@ -61,7 +61,7 @@ APP_PACKAGES=(
     libxcb-keysyms1 libxcb-randr0 libxcb-render-util0 libxcb-shape0 libxcb-xkb1
 )
 # What `uicaliper desktop` needs.
-DESKTOP_PACKAGES=(xvfb openbox dbus at-spi2-core fontconfig fonts-dejavu-core)
+DESKTOP_PACKAGES=(xvfb openbox dbus at-spi2-core fonts-dejavu-core)
 WINE_PACKAGES=(wine wine64 binutils fonts-wine fonts-liberation fonts-ipafont-gothic)
 
 # Git, and fonts for the pictures that the tests draw.
@@ -69,7 +69,7 @@ QUICK_PACKAGES=(git fonts-dejavu-core fonts-liberation fonts-noto-cjk)
 # Apps to test against.
 TEST_PACKAGES=(
     "${QUICK_PACKAGES[@]}"
-    x11-xkb-utils xserver-xephyr xterm lxterminal mousepad gtk-3-examples libgtk-4-1 gnumeric python3-tk chromium
+    fontconfig x11-xkb-utils xserver-xephyr xterm lxterminal mousepad gtk-3-examples libgtk-4-1 gnumeric python3-tk chromium
 )
 
 # Without bytecode, as some containers have it, every command compiles its imports anew.

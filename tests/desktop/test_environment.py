@@ -40,3 +40,10 @@ def test_xsettings_are_read_in_either_byte_order_and_as_far_as_they_are_whole(ma
 
     assert parse_xsettings(data) == {"Net/ThemeName": "Breeze", "Xft/DPI": "98304"}
     assert parse_xsettings(data[:-2]) == {"Net/ThemeName": "Breeze"}
+
+
+def test_two_names_for_grey_smoothing_are_no_difference_but_subpixels_are():
+    def rendering(order):
+        return {"font rendering": f"antialias True, hintstyle 1, rgba {order}"}
+
+    assert [bool(differences(rendering(0), rendering(order))) for order in (5, 1)] == [False, True]

@@ -13,7 +13,9 @@ import pytest
 
 import uicaliper
 from tests.support.waiting import DEADLINE_S, wait_until
+from uicaliper.cli import replay_options
 from uicaliper.desktop import connect, java_bridge
+from uicaliper.desktop.family import Family
 from uicaliper.desktop.java_bridge import Wrapper, find_wrapper
 from uicaliper.desktop.launch import launch_for
 from uicaliper.desktop.tree_switches import with_tree_on
@@ -160,9 +162,8 @@ def launch_showing(monkeypatch, *listings, timeout_s=DEADLINE_S):
         close=lambda: None,
     )
     monkeypatch.setattr(connect, "open_windows", lambda: windows)
-    app = launch_for(["true"], Target(process="app"), timeout_s=timeout_s)
-    app.process.wait()
-    return app.window.title
+    with launch_for(["true"], Target(process="app"), timeout_s=timeout_s) as app:
+        return app.window.title
 
 
 def test_a_splash_screen_is_waited_out_and_a_window_without_a_frame_is_the_last_resort(monkeypatch):
@@ -170,3 +171,48 @@ def test_a_splash_screen_is_waited_out_and_a_window_without_a_frame_is_the_last_
     assert launch_showing(monkeypatch, ["yes", "maybe"], timeout_s=0.1) == "maybe"
     with pytest.raises(uicaliper.WindowNotFound, match="only a splash screen"):
         launch_showing(monkeypatch, ["yes"], timeout_s=0.1)
+
+
+def test_a_launch_that_fails_ends_what_it_started_and_quotes_the_app(monkeypatch, tmp_path):
+    windows = SimpleNamespace(list=list, close=lambda: None)
+    monkeypatch.setattr(connect, "open_windows", lambda: windows)
+    monkeypatch.setenv("UICALIPER_SECRET_TEXT", "x")
+    put(
+        tmp_path / "app",
+        '#!/bin/sh\nsleep 600 & echo $! > child\necho "no $WHAT$UICALIPER_SECRET_TEXT"; exit 9',
+    )
+
+    with pytest.raises(uicaliper.WindowNotFound, match=r"code 9 .*\n  no licence$"):
+        uicaliper.launch(["./app"], cwd=tmp_path, env={"WHAT": "licence"})
+
+    assert not Path("/proc", (tmp_path / "child").read_text().strip()).exists()
+
+
+@pytest.mark.parametrize(
+    ("until", "fails_fast", "verdict", "is_interrupted", "stays"),
+    [
+        (None, False, "fail", False, False),
+        (None, True, "pass", False, False),
+        (None, True, "fail", False, True),
+        (2, False, "pass", False, True),
+        (2, False, "pass", True, False),
+    ],
+)
+def test_a_replay_closes_its_app_unless_it_was_stopped_for_a_look(
+    monkeypatch, until, fails_fast, verdict, is_interrupted, stays
+):
+    step = SimpleNamespace(result=SimpleNamespace(comparison=SimpleNamespace(verdict=verdict)))
+    run = SimpleNamespace(
+        play=lambda *_, stop, **__: is_interrupted and stop.set(),
+        played=[step],
+        trouble=None,
+        fails_fast=fails_fast,
+    )
+    with closing(Family()) as family:
+        app = uicaliper.LaunchedApp(family, family.start(["sleep", "600"], os.environ), None, ())
+        monkeypatch.setattr(replay_options, "launch_or_find", lambda *_, **__: app)
+
+        with replay_options.playing(SimpleNamespace(timeout=1, until=until), run):
+            pass
+
+        assert (app.process.poll() is None) == stays

@@ -9,7 +9,7 @@ import threading
 import time
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 from uicaliper.desktop import connect
 from uicaliper.desktop.family import Family, Process, without_secrets
@@ -39,8 +39,7 @@ class LaunchedApp:
     """
 
     def __init__(self, family: Family, process: Process, window: Window, earlier: Collection[int]) -> None:
-        self.process: Any = process
-        self.window = window
+        self.process, self.window = process, window
         self._family, self._earlier = family, earlier
 
     def __enter__(self) -> Self:
@@ -60,7 +59,7 @@ class LaunchedApp:
     def exit_code(self) -> int | None:
         """None if it is still running a moment from now."""
         with contextlib.suppress(subprocess.TimeoutExpired):
-            return int(self.process.wait(_EXIT_WAIT_S))
+            return self.process.wait(_EXIT_WAIT_S)
         return None
 
 

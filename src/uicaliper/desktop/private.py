@@ -17,7 +17,7 @@ from pathlib import Path
 from uicaliper.desktop.family import DESKTOP_PIPE, Family, Process, without_secrets
 from uicaliper.desktop.keeper import remove_folder
 from uicaliper.desktop.private_look import DPI, fix_look, write_gtk_settings
-from uicaliper.desktop.private_needs import require_linux, require_packages
+from uicaliper.desktop.private_needs import require_packages
 from uicaliper.model.errors import BadInput, Unavailable
 
 log = logging.getLogger(__name__)
@@ -31,6 +31,7 @@ _DISPLAYS = range(200, 1000)  # clear of real screens, of ssh's from 10, and of 
 _DISPLAY_TRIES = 5  # Two desktops rarely draw the same number, so by then the server has another trouble.
 _LONGEST_FOLDER = 50  # bytes of the temporary folder's path, since that of a socket in it must stay under 108
 _QUOTED_LINES = 8
+_NEEDS_LINUX = "A private desktop needs Linux. On Windows and macOS, run the command by itself."
 
 # What would lead an app to the user's own desktop, or hide its tree.
 _OUTER_VARIABLES = (
@@ -116,18 +117,19 @@ def private_desktop(
     When the block or this process ends, in whatever way, the desktop goes with all its files, and so does each
     app that `launch` started on it. With `show`, it is in a window on the present display.
     """
-    require_linux()
-    if sys.platform == "linux":
-        _checked(screen)
-        top = Path(tempfile.gettempdir()).absolute()
-        top = top if len(os.fsencode(top)) <= _LONGEST_FOLDER and _is_plain(top) else Path("/tmp")
-        folder = top / f"uicaliper-desktop-{os.urandom(6).hex()}"
-        with contextlib.ExitStack() as parts:
-            family = parts.enter_context(contextlib.closing(Family()))
-            family.host_desktop(folder / "running")
-            parts.callback(remove_folder, folder)  # in case the keeper has been killed
-            parts.callback(family.close)
-            yield _Starter(family, folder).start(screen, show, server_options)
+    if sys.platform != "linux":
+        raise Unavailable(_NEEDS_LINUX)
+    _checked(screen)
+    require_packages(os.environ, show=show)
+    top = Path(tempfile.gettempdir()).absolute()
+    top = top if len(os.fsencode(top)) <= _LONGEST_FOLDER and _is_plain(top) else Path("/tmp")
+    folder = top / f"uicaliper-desktop-{os.urandom(6).hex()}"
+    with contextlib.ExitStack() as parts:
+        family = parts.enter_context(contextlib.closing(Family()))
+        family.host_desktop(folder / "running")
+        parts.callback(remove_folder, folder)  # in case the keeper has been killed
+        parts.callback(family.close)
+        yield _Starter(family, folder).start(screen, show, server_options)
 
 
 def _make_app_folders(folder: Path) -> None:
@@ -165,7 +167,6 @@ if sys.platform == "linux":
             }
 
         def start(self, screen: tuple[int, int], show: bool, server_options: Sequence[str]) -> PrivateDesktop:
-            require_packages(self._environment(), show=show)
             if show and not os.environ.get("DISPLAY"):
                 raise Unavailable(
                     "There is no display to show the desktop on (DISPLAY is not set). Leave out --show."
@@ -234,12 +235,11 @@ if sys.platform == "linux":
             """Xephyr copies the outer layout only in part: AltGr and further layouts would be missing."""
             layout = str(self._folder / "layout.xkb")
             outer, inner = dict(os.environ), self._environment()
-            for words, env in (([outer["DISPLAY"], layout], outer), ([layout, inner["DISPLAY"]], inner)):
-                if self._run(["xkbcomp", "-w", "0", *words], env).wait(_START_S):
-                    log.warning(
-                        "The keyboard layout could not be copied, so AltGr may not work on the desktop."
-                    )
+            with contextlib.suppress(OSError, subprocess.TimeoutExpired):
+                read = self._run(["xkbcomp", outer["DISPLAY"], layout], outer).wait(_START_S)
+                if read == 0 and self._run(["xkbcomp", layout, inner["DISPLAY"]], inner).wait(_START_S) == 0:
                     return
+            log.warning("xkbcomp could not copy the keyboard layout, so AltGr may not work on the desktop.")
 
         def _start_buses(self) -> None:
             told, address = self._folder / "bus-address", self._variables["DBUS_SESSION_BUS_ADDRESS"]

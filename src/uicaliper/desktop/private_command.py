@@ -25,8 +25,9 @@ _BY_SIGNAL = 128  # plus its number, as in a shell
 def run_on_private_desktop(command: Sequence[str], screen: tuple[int, int], *, show: bool = False) -> int:
     """The command's exit code. For the main thread, since it handles signals."""
     with private_desktop(screen, show=show) as desktop:
-        assert sys.platform == "linux"
-        return _run(command, desktop)
+        if sys.platform == "linux":
+            return _run(command, desktop)
+    raise AssertionError("There is no private desktop elsewhere.")
 
 
 if sys.platform == "linux":
@@ -98,25 +99,22 @@ if sys.platform == "linux":
             self._witness = self._new_witness()
 
         def pass_on(self, caught: list[int], command: Process) -> set[int]:
-            try:
-                self._witness.wait(_WITNESS_S)
-                is_for_us_alone = False
-            except subprocess.TimeoutExpired:
-                is_for_us_alone = True
-            numbers = set(caught)
-            caught.clear()
-            if is_for_us_alone:
-                for number in numbers:
-                    _signal_all(command, number)
-            else:
+            witnessed = None
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                witnessed = abs(self._witness.wait(_WITNESS_S)) % _BY_SIGNAL
                 self._witness = self._new_witness()
+            numbers = {caught.pop() for _ in range(len(caught))}
+            for number in numbers:
+                if number != witnessed:
+                    _signal_all(command, number)
             return numbers
 
         def _new_witness(self) -> Process:
             return self._family.start([sys.executable, "-I", "-S", "-c", _WITNESS], {}, needs_keeper=True)
 
+    # It exits with the signal's number. Our caller may have had these two ignored, and SIGQUIT would dump core.
     _WITNESS = """import _signal as s, os
-for number in (s.SIGINT, s.SIGQUIT): s.signal(number, lambda *_: os._exit(0))
+for number in (s.SIGINT, s.SIGQUIT): s.signal(number, lambda n, _: os._exit(128 + n))
 os.closerange(0, 3)
 s.pause()"""
 

@@ -71,13 +71,17 @@ def fix_look(folder: Path, environ: Mapping[str, str]) -> dict[str, str | None]:
     }
 
 
+def font_folders(environ: Mapping[str, str]) -> list[str]:
+    home = environ.get("HOME", "")
+    own = environ.get("XDG_DATA_HOME") or f"{home}/.local/share"
+    shared = ["/usr/share", "/usr/local/share", *(environ.get("XDG_DATA_DIRS") or "").split(":")]
+    return [*dict.fromkeys(f"{top.rstrip('/')}/fonts" for top in (*shared, own) if top), f"{home}/.fonts"]
+
+
 def font_settings(system_rules: Iterable[Path], environ: Mapping[str, str]) -> str:
     """Every installed font can be named or fallen back on, but none takes the place of a default one."""
-    home = environ.get("HOME", "/nonexistent")
-    data = environ.get("XDG_DATA_HOME") or f"{home}/.local/share"
-    cache = environ.get("XDG_CACHE_HOME") or f"{home}/.cache"
-    folders = ("/usr/share/fonts", "/usr/local/share/fonts", f"{data}/fonts", f"{home}/.fonts")
-    kept = sorted(path for path in system_rules if not _REPLACED_RULES.match(path.name))
+    cache = environ.get("XDG_CACHE_HOME") or f"{environ.get('HOME', '')}/.cache"
+    kept = sorted((p for p in system_rules if not _REPLACED_RULES.match(p.name)), key=lambda p: p.name)
     defaults = [
         f"<alias><family>{generic}</family><prefer><family>{font}</family></prefer></alias>"
         for generic, font in FONTS.items()
@@ -99,7 +103,7 @@ def font_settings(system_rules: Iterable[Path], environ: Mapping[str, str]) -> s
         return [f'<include ignore_missing="yes">{escape(str(path))}</include>' for path in paths]
 
     lines = [
-        *(f"<dir>{escape(folder)}</dir>" for folder in folders),
+        *(f"<dir>{escape(folder)}</dir>" for folder in font_folders(environ)),
         *(
             f"<cachedir>{escape(folder)}</cachedir>"
             for folder in ("/var/cache/fontconfig", f"{cache}/fontconfig")

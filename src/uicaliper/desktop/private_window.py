@@ -41,4 +41,5 @@ def _hold(width: int, height: int, closed: Path) -> None:
 
 
 if __name__ == "__main__":
+    sys.tracebacklimit = 0  # The user is shown what goes wrong, such as a display that does not answer.
     _hold(int(sys.argv[1]), int(sys.argv[2]), Path(sys.argv[3]))
