@@ -117,19 +117,20 @@ def private_desktop(
     When the block or this process ends, in whatever way, the desktop goes with all its files, and so does each
     app that `launch` started on it. With `show`, it is in a window on the present display.
     """
-    if sys.platform != "linux":
+    if sys.platform == "linux":
+        _checked(screen)
+        require_packages(os.environ, show=show)
+        top = Path(tempfile.gettempdir()).absolute()
+        top = top if len(os.fsencode(top)) <= _LONGEST_FOLDER and _is_plain(top) else Path("/tmp")
+        folder = top / f"uicaliper-desktop-{os.urandom(6).hex()}"
+        with contextlib.ExitStack() as parts:
+            family = parts.enter_context(contextlib.closing(Family()))
+            family.host_desktop(folder / "running")
+            parts.callback(remove_folder, folder)  # in case the keeper has been killed
+            parts.callback(family.close)
+            yield _Starter(family, folder).start(screen, show, server_options)
+    else:
         raise Unavailable(_NEEDS_LINUX)
-    _checked(screen)
-    require_packages(os.environ, show=show)
-    top = Path(tempfile.gettempdir()).absolute()
-    top = top if len(os.fsencode(top)) <= _LONGEST_FOLDER and _is_plain(top) else Path("/tmp")
-    folder = top / f"uicaliper-desktop-{os.urandom(6).hex()}"
-    with contextlib.ExitStack() as parts:
-        family = parts.enter_context(contextlib.closing(Family()))
-        family.host_desktop(folder / "running")
-        parts.callback(remove_folder, folder)  # in case the keeper has been killed
-        parts.callback(family.close)
-        yield _Starter(family, folder).start(screen, show, server_options)
 
 
 def _make_app_folders(folder: Path) -> None:
