@@ -2,11 +2,12 @@
 
 import contextlib
 import errno
+import functools
 import os
+import socket
 import sys
 import time
-from collections.abc import Iterator
-from multiprocessing.connection import Listener
+from collections.abc import Callable, Iterator
 
 import pytest
 
@@ -14,7 +15,8 @@ from uicaliper.desktop.private import PrivateDesktop, private_desktop
 
 _KEY = pytest.StashKey["Desktops"]()
 _TURN_POLL_S = 0.05
-_TAKEN = errno.EACCES if sys.platform == "win32" else errno.EADDRINUSE
+_LOCK_NAME, _LONGEST_SOCKET_NAME = "uicaliper-keyboard", 107
+_ERROR_ALREADY_EXISTS = 183
 
 
 class Desktops:
@@ -49,24 +51,38 @@ class Desktops:
         if self._has_turn or sys.platform not in ("linux", "win32"):
             yield
             return
-        with _lock():
-            self._has_turn = True
-            try:
-                yield
-            finally:
-                self._has_turn = False
-
-
-def _lock() -> Listener:
-    """Only one process can hold this name. It is no file, and the system frees it however the process ends."""
-    if sys.platform == "win32":
-        name = rf"\\.\pipe\uicaliper-keyboard-{os.environ.get('SESSIONNAME', '')}"
-    else:
-        name = f"\0uicaliper-keyboard-{os.environ.get('DISPLAY', '')[:64]}"  # a name has at most 107 bytes
-    while True:
+        while (release := try_lock()) is None:
+            time.sleep(_TURN_POLL_S)
+        self._has_turn = True
         try:
-            return Listener(name)
+            yield
+        finally:
+            self._has_turn = False
+            release()
+
+
+def try_lock() -> Callable[[], object] | None:
+    """Take the shared desktop, and return how to let go of it. None if it is taken.
+
+    The lock is a name that is no file, so the system frees it however its holder ends.
+    """
+    if sys.platform == "win32":
+        import ctypes
+
+        kernel = ctypes.WinDLL("kernel32", use_last_error=True)
+        kernel.CreateMutexW.restype = ctypes.c_void_p
+        if not (handle := kernel.CreateMutexW(None, False, _LOCK_NAME)):
+            raise ctypes.WinError(ctypes.get_last_error())
+        is_taken = ctypes.get_last_error() == _ERROR_ALREADY_EXISTS
+        release = functools.partial(kernel.CloseHandle, ctypes.c_void_p(handle))
+    else:
+        holder = socket.socket(socket.AF_UNIX)
+        is_taken, release = False, holder.close
+        try:
+            holder.bind(f"\0{_LOCK_NAME}-{os.environ.get('DISPLAY', '')}"[:_LONGEST_SOCKET_NAME])
         except OSError as error:
-            if error.errno != _TAKEN:
+            if not (is_taken := error.errno == errno.EADDRINUSE):
                 raise
-        time.sleep(_TURN_POLL_S)
+    if is_taken:
+        release()
+    return None if is_taken else release

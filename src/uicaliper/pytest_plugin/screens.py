@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
 import pytest
+from msgspec.structs import replace
 
 from uicaliper.files.image_source import Fetched, ImageSource, fetch, is_lfs_pointer
 from uicaliper.files.images import as_png, decode
@@ -21,6 +22,7 @@ from uicaliper.verify.baselines import decode_for_baseline, refuse_shared_baseli
 from uicaliper.verify.check import check, load_config, overridden
 from uicaliper.verify.reports.text import allowance_lines, check_text
 from uicaliper.verify.screen_folders import images_in
+from uicaliper.verify.snapshot_files import scene_of, with_scene
 
 if TYPE_CHECKING:
     from uicaliper.app.app import App
@@ -110,8 +112,21 @@ def _has_links(folder: Path) -> bool:
 
 def _image_of(screen: "ImageSource | Window | App", rules: Rules) -> Fetched:
     # By its attribute, so that a suite of image files need not load what operates an app.
-    if isinstance(window := getattr(screen, "window", screen), Window):
-        from uicaliper.verify.snapshots import take_snapshot
+    if not isinstance(window := getattr(screen, "window", screen), Window):
+        return fetch(cast("ImageSource", screen), "after")
+    from uicaliper.verify.snapshots import take_snapshot
 
-        return take_snapshot(window, rules)
-    return fetch(cast("ImageSource", screen), "after")
+    snapshot = take_snapshot(window, rules)
+    return snapshot if window is screen else _without_secrets(snapshot, cast("App", screen))
+
+
+def _without_secrets(snapshot: Fetched, app: "App") -> Fetched:
+    """A snapshot covers only password fields, but an `App` knows where else it has typed a secret."""
+    if not app._secret_texts:
+        return snapshot
+    from uicaliper.replay.secrets import covered, scrubbed
+
+    pixels = covered(decode(snapshot).pixels, app._secret_boxes(app._engine.look()))
+    image, scene = Fetched(snapshot.label, pixels), scene_of(snapshot)
+    scene = replace(scene, tree=scrubbed(scene.tree, app._secret_texts))
+    return Fetched(snapshot.label, with_scene(as_png(image, decode(image)), scene))
