@@ -21,6 +21,7 @@ from uicaliper.desktop.environment import differences, read_environment
 from uicaliper.desktop.motion import track_of
 from uicaliper.desktop.tree.addresses import with_masked_addresses
 from uicaliper.desktop.tree.secrets import without_typed_text
+from uicaliper.files.settings import find_config
 from uicaliper.files.whole_file import write_whole
 from uicaliper.model.boxes import as_box
 from uicaliper.model.errors import BadInput, Unavailable
@@ -66,7 +67,7 @@ class ScreenCheck:
             raise AssertionError(
                 f"There is no picture {path} yet. To keep this one, run pytest with --uicaliper-update."
             )
-        config = load_config(start=path.resolve().parent)
+        config = load_config(find_config(path.resolve().parent, outside_recordings=True) or False)
         config = overridden(
             config, mode=mode, tolerance_px=tolerance_px, ignore=ignore, modes=get_args(ReplayMode)
         )

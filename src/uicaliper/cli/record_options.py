@@ -112,16 +112,22 @@ def launch_or_find(
     from uicaliper.desktop.launch import launch_for
     from uicaliper.desktop.windows import resolve
 
+    if not (command := launch_command(args)):
+        return resolve(options.target_from(args), one_process=one_process)
+    return launch_for(command, options.target_from(args) if options.has_target(args) else None, stop=stop)
+
+
+def launch_command(args: argparse.Namespace) -> list[str]:
+    """Empty without --launch."""
     if args.launch is None:
         if args.launch_args is not None:
             raise BadInput("--launch-args needs --launch.")
-        return resolve(options.target_from(args), one_process=one_process)
+        return []
     if args.hwnd is not None or args.pid is not None:
         raise BadInput(
             "An app that is yet to start has no --hwnd or --pid. Use --process or --title with --launch."
         )
-    target = options.target_from(args) if options.has_target(args) else None
-    return launch_for([args.launch, *_words(args.launch_args or "")], target, stop=stop)
+    return [args.launch, *_words(args.launch_args or "")]
 
 
 def _words(text: str) -> list[str]:

@@ -78,6 +78,10 @@ class LiveText:
         self._found: dict[str, tuple[Rect, Rect]] = {}
         self._last: tuple[Frame, Picture] | None = None
 
+    def forget(self) -> None:
+        """Where texts were found, so that the next search is for another description."""
+        self._found.clear()
+
     def picture(self, state: WindowState) -> Picture:
         frame = state.frame
         if not (self._last and self._last[0].rect == frame.rect) or self._engine.differs(

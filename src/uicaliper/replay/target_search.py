@@ -11,10 +11,10 @@ from uicaliper.model.errors import BadInput
 from uicaliper.model.geometry import Rect
 from uicaliper.model.node import Node
 from uicaliper.model.text_lines import TextLine
-from uicaliper.replay.control import Control, as_control
+from uicaliper.replay.control import Control, as_control, column_number
 from uicaliper.replay.results import WindowState
 from uicaliper.replay.target_by_text import Canvases, LiveText, on_screen
-from uicaliper.replay.target_cells import cell_in_pixels, cell_in_table, rows_of
+from uicaliper.replay.target_cells import Sheet, cell_in_table, rows_of
 from uicaliper.replay.target_in_tree import (
     best_named,
     centre,
@@ -198,7 +198,10 @@ class Search:
                 Found(cells[0], path_to(root, cells[0])) if is_shown(cells[0]) or self._out_of_sight else None
             )
         grid = Canvases(self._state).area
-        box = grid and cell_in_pixels(self._text.picture(self._state), grid, control)
+        column = control.column if isinstance(control.column, int) else column_number(control.column or "")
+        if not (grid and column and isinstance(control.row, int)):
+            return None
+        box = Sheet(self._text.picture(self._state), grid).box_of(control.row, column)
         return Found(_drawn("", "DataItem", box.moved(frame.x, frame.y))) if box else None
 
     def _tables_text(self) -> str:

@@ -89,10 +89,10 @@ class Clocks:
             found.append(SameTime(old[slice(*a)], new[slice(*b)], places=(a, b)))
         return found
 
-    def was_the_clocks(self, text: str) -> bool:
-        """Whether a recorded text holds a date or a time that may have been the clock's."""
+    def was_the_clocks(self, text: str, *, is_cut: bool = True) -> bool:
+        """Whether a recorded text holds a date or a time of the clock's, or the start of one if it `is_cut`."""
         tokens = tokens_of(text)
-        return any(next(self._moments(stamp), None) for stamp in stamps_in(tokens, tokens, is_cut=True))
+        return any(next(self._moments(stamp), None) for stamp in stamps_in(tokens, tokens, is_cut=is_cut))
 
     def _stamp_over(self, was: list[Token], now: list[Token], at: int, *, is_cut: bool) -> Stamp | None:
         """All that was the clock's must be so again. Else a right time would excuse the wrong date beside it."""

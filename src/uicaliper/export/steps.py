@@ -1,0 +1,205 @@
+"""Go through a recording's steps, and put each one's notes, action and assertions in order."""
+
+import logging
+import os
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import replace
+
+from uicaliper.app.screen_file import last_pictured
+from uicaliper.export.actions import Actions
+from uicaliper.export.recorded import Look
+from uicaliper.export.source import Call, Comment, Line
+from uicaliper.export.tree_changes import IsFleeting
+from uicaliper.export.values import Values
+from uicaliper.model import boxes
+from uicaliper.model.actions import MASK
+from uicaliper.model.events import to_ms
+from uicaliper.model.geometry import Rect
+from uicaliper.model.node import DOTS
+from uicaliper.model.steps import CLICKS, Step, StepInput
+from uicaliper.model.window import Window
+from uicaliper.replay.clocks.log import ClockLog
+from uicaliper.replay.clocks.rule import Clocks
+from uicaliper.replay.plan import Plan, PlannedStep
+from uicaliper.replay.plan_script import WINDOW_MOVE
+from uicaliper.replay.plan_shots import ShotWithScene
+from uicaliper.replay.results import Point
+from uicaliper.replay.step_range import own_variable
+from uicaliper.steps.masked_text import repeats
+
+log = logging.getLogger(__name__)
+
+_STATUS_BAR_PX = 40  # at the bottom of a window, where it describes what is under the pointer
+_POINTER_REACH_PX = 48  # a tooltip opens this close to the pointer
+_CARET_REACH_PX = 3  # a caret this close is read as a part of the text
+_UNNAMED = "_TEXT"  # in the variable of a field that has no name
+
+
+class Steps:
+    def __init__(self, plan: Plan) -> None:
+        self._plan = plan
+        start, first = plan.start, plan.steps[0].line
+        clock = ClockLog(to_ms(start.ts if start else first.step.ts), start.utc_offset if start else None)
+        clock.begin_step(plan.steps[-1].line)
+        self._clocks = Clocks(clock.recorded(), clock.recorded())
+        self._varying = {words.text for planned in plan.steps for words in planned.varying.words}
+        given = {name: _given(name, plan) for planned in plan.steps if (name := planned.line.secret)}
+        self.secrets = {name: text for name, text in given.items() if text}
+        """Those whose variables are set, by variable."""
+        self._echoes: set[str] = set()
+        self._unknown: list[str] = []
+        self._has_warned = False
+        rect = (start and start.rect) or (first.tree_before and first.tree_before.rect) or Rect(0, 0, 1, 1)
+        self._window = Window(handle=0, title=plan.recording.title, process="", pid=0, rect=rect)
+
+    def lines(self, screen_check: Line | None) -> Iterator[Line]:
+        """`screen_check` follows the last step that has a picture."""
+        steps, last = self._plan.steps, last_pictured(self._plan)
+        values = Values(
+            self._look(steps[0].before, steps[0], is_after=False), self._is_steady, self._may_quote_pixels
+        )
+        clicked: list[Point] = []
+        early: Look | None = None
+        for planned, following in zip(steps, [*steps[1:], None], strict=True):
+            line, before = planned.line, self._look(planned.before, planned, is_after=False)
+            yield from _notes(planned)
+            if line.plays:
+                actions = Actions(line, before, self._is_steady)
+                yield from actions.hovers(clicked, early)
+                yield from self._action(actions, planned, following)
+            given = line.step.input or StepInput()
+            point = (given.sx, given.sy) if given.sx is not None and given.sy is not None else None
+            clicked = [*clicked[-2:], point] if point and line.step.type in CLICKS else []
+            after = self._look(planned.after, planned, is_after=True)
+            moved_on = planned.before_moving_on
+            early = self._look(moved_on.shots, planned, is_after=True) if moved_on else None
+            if line.secret:
+                self._note_secret(line.secret, before, after)
+            if not (line.unchecked or line.closes) and (planned.after or line.tree_after):
+                fleeting = _fleeting(planned, before, early, after)
+                yield from values.after(after, fleeting, origin=point, has_tree=not line.tree_lags)
+            if planned is last and screen_check:
+                yield screen_check
+        if steps[-1].line.closes:
+            code = self._plan.end.exit_code
+            yield Call("app.assert_closed", [], {"exit_code": code} if code else {})
+
+    def _action(
+        self, actions: Actions, planned: PlannedStep, following: PlannedStep | None
+    ) -> Iterator[Call]:
+        line, then = planned.line, following and following.line
+        step = line.step
+        if step.type == "SpecialKey":
+            yield actions.key()
+        elif step.type == "TextInput":
+            text = (step.input and step.input.text) or ""
+            yield actions.typing(Call("secret", [self._variable(line.secret)]) if line.secret else text)
+        elif step.type == "DragAndDrop":
+            yield actions.drag()
+        elif not (
+            (line.is_third_click and step.type == "Click") or self._only_gives_focus(planned, following)
+        ):
+            is_triple = bool(then and then.is_third_click and then.step.type == "Click")
+            places_caret = bool(then and then.step.type in ("TextInput", "SpecialKey"))
+            yield actions.pointing(is_triple=is_triple, places_caret=places_caret)
+
+    def _only_gives_focus(self, planned: PlannedStep, following: PlannedStep | None) -> bool:
+        """Whether it is a plain click into the field that the next step types into by name, which clicks it too."""
+        step, then = planned.line.step, following and following.line
+        if not (following and then and then.step.type == "TextInput" and step.type == "Click" and step.input):
+            return False
+        is_plain = not (step.input.modifiers or step.input.button not in (None, "Left") or planned.change)
+        is_same = bool(step.target and then.step.target and step.target.rect == then.step.target.rect)
+        look = self._look(following.before, following, is_after=False)
+        return is_plain and is_same and Actions(then, look, self._is_steady).field() is not None
+
+    def _look(self, shots: Sequence[ShotWithScene], planned: PlannedStep, *, is_after: bool) -> Look:
+        line, given = planned.line, planned.line.step.input or StepInput()
+        for screen, own in (
+            ((given.sx, given.sy), (given.rx, given.ry)),
+            ((given.start_sx, given.start_sy), (given.start_rx, given.start_ry)),
+        ):
+            if screen[0] is not None and screen[1] is not None and own[0] is not None and own[1] is not None:
+                rect = self._window.rect
+                self._window = replace(
+                    self._window, rect=Rect(screen[0] - own[0], screen[1] - own[1], rect.w, rect.h)
+                )
+        return Look(
+            shots[0] if shots else None, line.tree_after if is_after else line.tree_before, self._window
+        )
+
+    def _is_steady(self, text: str) -> bool:
+        is_masked = MASK in text or sum(sign in DOTS for sign in text) > 1
+        if is_masked or repeats(text, (*self.secrets.values(), *self._echoes)):
+            return False
+        return not (
+            self._clocks.was_the_clocks(text, is_cut=text.endswith(("…", "...")))
+            or any(words in text for words in self._varying)
+        )
+
+    def _note_secret(self, variable: str, before: Look, after: Look) -> None:
+        """Whatever its typing drew may be the secret itself."""
+        if variable not in self.secrets:
+            self._unknown.append(self._variable(variable))
+        self._echoes.update(one.text for one in after.drawn if not before.looks_like(after, one.box))
+
+    def _may_quote_pixels(self) -> bool:
+        """An app may show a secret anywhere. The recorder takes it out of trees, but cannot out of pixels."""
+        if self._unknown and not self._has_warned:
+            self._has_warned = True
+            log.warning(
+                "After masked typing, text that is only drawn gets no assertions, since it could be the secret. "
+                "To get them, set %s and export again.",
+                " and ".join(self._unknown),
+            )
+        return not self._unknown
+
+    def _variable(self, variable: str | None) -> str:
+        """Every field without a name has the same variable, so there the recording's own is written."""
+        assert variable is not None
+        return own_variable(variable, self._plan.name) if _UNNAMED in variable else variable
+
+
+def _given(variable: str, plan: Plan) -> str | None:
+    return os.environ.get(own_variable(variable, plan.name), os.environ.get(variable))
+
+
+def _notes(planned: PlannedStep) -> Iterator[Comment]:
+    step: Step = planned.line.step
+    if step.note:
+        yield Comment(step.note if step.note[:1].isupper() else f"Note: {step.note}")
+    if step.expected:
+        yield Comment(f"Expected: {step.expected}")
+    if planned.line.unchecked == WINDOW_MOVE:
+        yield Comment("The window was moved here, which the test does not need.")
+    for doubt in planned.doubts:
+        log.warning("Step %d: %s", step.seq, doubt)
+        yield Comment(doubt)
+
+
+def _fleeting(planned: PlannedStep, before: Look, early: Look | None, after: Look) -> IsFleeting:
+    """`early` is the window before the pointer moved on, if that changed anything."""
+    unrest = after.shot.unrest if after.shot else None
+    restless = [*planned.varying.regions, *planned.covered]
+    restless += [*unrest.tooltips, *unrest.moving, *unrest.settling] if unrest else []
+    restless = [after.on_screen(box) for box in restless]
+    caret = unrest and unrest.caret and after.on_screen(unrest.caret).inset(-_CARET_REACH_PX)
+    offset = planned.line.pointer_after or planned.line.pointer_late
+    pointer = Rect(*after.state.on_screen(offset), 1, 1) if offset else None
+    # Then it is on a menu that the step opened, and all that came later may be a submenu.
+    is_on_news = bool(pointer and early and not before.looks_like(early, pointer.inset(-_CARET_REACH_PX)))
+
+    def is_fleeting(box: Rect) -> bool:
+        if any(map(box.intersection, restless)):
+            return True
+        # The caret of a field with a tree lies within its box, and is no part of its value.
+        if caret and box.intersection(caret) and any(one.box == box for one in after.drawn):
+            return True
+        if not (pointer and early) or early.looks_like(after, box):
+            return False
+        is_in_status_bar = box.y >= after.window.bottom - _STATUS_BAR_PX
+        is_drawn = any(one.box == box for one in after.drawn)
+        return is_in_status_bar or (is_drawn and (is_on_news or boxes.gap(box, pointer) <= _POINTER_REACH_PX))
+
+    return is_fleeting

@@ -1,0 +1,183 @@
+"""A recording as a whole pytest file, with the picture that its screen check expects."""
+
+import collections
+import itertools
+import logging
+import re
+import unicodedata
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from uicaliper.app.screen_file import last_pictured, screen_after, screen_png
+from uicaliper.export.recorded import Look
+from uicaliper.export.source import Call, Code, Comment, Line, as_call, docstring, lines_of, names_used
+from uicaliper.export.steps import Steps
+from uicaliper.export.values import UNCHECKED
+from uicaliper.files.whole_file import is_stream, write_whole
+from uicaliper.model.errors import BadInput
+from uicaliper.model.events import to_ms
+from uicaliper.model.window import Window
+from uicaliper.replay.control import Control
+from uicaliper.replay.judge_picture import shot_in_rgb
+from uicaliper.replay.plan import Plan, PlannedStep, read_plan
+from uicaliper.replay.secrets import covered, find_recorded_secret, scrubbed, to_cover
+from uicaliper.replay.secrets_in_pixels import repeats_in
+from uicaliper.replay.varying_file import Calibration
+
+log = logging.getLogger(__name__)
+
+_UNKNOWN = "\0"  # stands for a secret that is not given: no window shows it
+_VARIABLES = {
+    "Edit": "field",
+    "Document": "document",
+    "ComboBox": "drop_down",
+    "DataGrid": "table",
+    "Table": "table",
+}
+_LONGEST_NAME = 50  # of the test, so that its line fits
+
+
+def export(
+    folder: Path, out: Path | None, command: Sequence[str], window: Mapping[str, object], *, overwrite: bool
+) -> str:
+    """The test's source, which is also written to `out`. `command` and `window` are what `launch_app` is given."""
+    plan = read_plan(folder)
+    plan = Calibration(plan).applied_to(plan)
+    picture = out.with_suffix(".png") if out and not is_stream(out) else None
+    if picture == out and out:
+        raise BadInput(f"{out} is where the test's picture goes. Give a name that ends in .py.")
+    steps, last = Steps(plan), last_pictured(plan)
+    check: Line = Comment("The recording has no picture of a result, so there is no screen check.")
+    if last and picture:
+        check = Call("app.assert_screen", [Code('Path(__file__).with_suffix(".png")')])
+    elif last:  # where the file will be saved is not known
+        check = Call("app.assert_screen", [_from_here(folder)])
+    body = [*steps.lines(check if last else None), *[check] * (not last)]
+    source = _source(plan, _launch(plan, command, window), body)
+    if out:
+        files = {out: source.encode()}
+        if last and picture:
+            files[picture] = _picture(plan, last, steps.secrets)
+        for path, content in files.items():
+            if (
+                not (overwrite or is_stream(path))
+                and path.is_file()
+                and path.read_bytes() not in (b"", content)
+            ):
+                raise BadInput(
+                    f"{path} is already there, and may have been edited. Choose another name with --out, "
+                    "or replace it with --overwrite."
+                )
+        for path, content in reversed(files.items()):
+            write_whole(path, content)
+    return source
+
+
+def _from_here(folder: Path) -> str:
+    """Relative if it is in the current folder, which is where pytest is run too."""
+    whole = folder.resolve()
+    return (whole.relative_to(Path.cwd()) if whole.is_relative_to(Path.cwd()) else whole).as_posix()
+
+
+def _launch(plan: Plan, command: Sequence[str], window: Mapping[str, object]) -> Call:
+    """The screen decides where an app puts its dialogs, and often how large it opens."""
+    keywords, screens = dict(window), plan.recording.screens
+    if len(screens) == 1:
+        keywords["screen"] = f"{screens[0].w}x{screens[0].h}"
+    return Call("launch_app", [list(command)] * bool(command), keywords)
+
+
+def _source(plan: Plan, launch: Call, body: Sequence[Line]) -> str:
+    recording, used = plan.recording, {name for line in body for name in names_used(line)}
+    parts = [docstring(_origin(plan))]
+    if any(isinstance(line, Call) and any(isinstance(arg, Code) for arg in line.args) for line in body):
+        parts.append("from pathlib import Path")
+    if names := [name for name in ("Control", "cell", "secret") if name in used]:
+        parts.append(f"from uicaliper import {', '.join(names)}")
+    notes = [recording.note, recording.expected and f"Expected: {recording.expected}"]
+    lines = [
+        f"def test_{_identifier(plan.name)}(launch_app):",
+        *(text for note in filter(None, notes) for text in lines_of(Comment(note))),
+        *lines_of(launch, "app = "),
+    ]
+    body, variables = _with_variables(body)
+    lines += [
+        text for control, name in variables.items() for text in lines_of(as_call(control), f"{name} = ")
+    ]
+    is_checked = True
+    for line in body:
+        is_check = (
+            line.function.startswith("app.assert")
+            if isinstance(line, Call)
+            else line.text.endswith(UNCHECKED)
+        )
+        # A blank line after the assertions sets each step off with its results.
+        lines += [""] * (is_checked and not is_check) + lines_of(line)
+        is_checked = is_check
+    return "\n\n".join(parts) + "\n\n\n" + "\n".join(lines) + "\n"
+
+
+def _with_variables(body: Sequence[Line]) -> tuple[list[Line], dict[Control, str]]:
+    """A control that has no name and is used again gets a variable, which a person can then name well."""
+    firsts = (line.args[0] for line in body if isinstance(line, Call) and line.args)
+    uses = collections.Counter(
+        arg for arg in firsts if isinstance(arg, Control) and arg.role and not arg.name
+    )
+    names: dict[Control, str] = {}
+    for control in (control for control, count in uses.items() if count > 1):
+        word = _VARIABLES.get(control.role or "", "control")
+        choices = (f"{word}{f'_{n}' * (n > 1)}" for n in itertools.count(1))
+        names[control] = next(name for name in choices if name not in names.values())
+    return [
+        line._replace(args=[Code(names[line.args[0]]), *line.args[1:]])
+        if isinstance(line, Call)
+        and line.args
+        and isinstance(line.args[0], Control)
+        and line.args[0] in names
+        else line
+        for line in body
+    ], names
+
+
+def _origin(plan: Plan) -> str:
+    recording, started = plan.recording, plan.recording.started_ts
+    words = f"{recording.test_id}: recorded" if recording.test_id else "Recorded"
+    words += f" in {recording.title}" if recording.title else ""
+    if started:
+        local = datetime.fromtimestamp(to_ms(started) / 1000, UTC) + timedelta(
+            minutes=recording.utc_offset or 0
+        )
+        words += f" on {local:%Y-%m-%d}"
+    return f"{words}."
+
+
+def _identifier(name: str) -> str:
+    signs = (
+        sign if f"_{sign}".isidentifier() else " " for sign in unicodedata.normalize("NFKC", name).lower()
+    )
+    words = re.sub(r"^test[ _]+", "", "".join(signs)).replace("_", " ").split()
+    return "_".join(words)[:_LONGEST_NAME].rstrip("_") or "recording"
+
+
+def _picture(plan: Plan, last: PlannedStep, secrets: Mapping[str, str]) -> bytes:
+    """It will be committed, so what may show a secret is painted over."""
+    shot, allowances = screen_after(plan, last)
+    state, typed = shot_in_rgb(shot), []
+    for planned in plan.steps[: plan.steps.index(last) + 1]:
+        if (line := planned.line).secret:
+            shots = [shot_in_rgb(one) for one in (*planned.before[:1], *planned.after[:1])]
+            trees = line.tree_before, line.tree_after
+            typed.append(
+                find_recorded_secret(secrets.get(line.secret, _UNKNOWN), line.step.target, trees, shots)
+            )
+    look = Look(shot, shot.scene.tree, Window(handle=0, title="", process="", pid=0, rect=state.rect))
+    hidden = [*allowances.covered, *to_cover(typed, state), *repeats_in(look.state, secrets.values())]
+    if any(secret.text == _UNKNOWN for secret in typed) and look.drawn:
+        log.warning(
+            "The picture would show a secret that the app draws in clear. Look at it before you share it."
+        )
+    scene = replace(shot.scene, tree=scrubbed(shot.scene.tree, secrets.values()))
+    return screen_png(covered(state.pixels, hidden), scene, replace(allowances, covered=tuple(hidden)))
