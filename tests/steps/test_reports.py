@@ -1,5 +1,6 @@
 """The three reports, each opened with what a reader would use: Chromium, a Markdown parser, a spreadsheet library."""
 
+import re
 import shutil
 from urllib.parse import unquote
 
@@ -71,8 +72,8 @@ def test_like_changes_share_one_sentence(show, tmp_path):
 
     page = show(make(tmp_path, key(1000, "F5"), trees=[form(0), form(1100, *boxes, title="Saved")]))
 
-    expect(page.locator(".changes li")).to_have_text(
-        ["3 checkboxes appeared: “a”, “b”, “c”", "The window's title changed from “Customers” to “Saved”"]
+    expect(page.locator(".others li")).to_have_text(
+        ["3 checkboxes appeared: “a”, “b”, “c”"]
     )
 
 
@@ -83,9 +84,11 @@ def test_a_page_that_was_left_is_one_sentence(show, tmp_path):
 
     page = show(make(tmp_path, key(1000, "F5"), trees=trees))
 
-    expect(page.locator(".changes li")).to_have_text(
-        ["8 controls disappeared: “a”, “b”, “c”, “d”", "The text “Sent” appeared"]
-    )
+    expect(page.locator(".results li")).to_have_text(["The text “Sent” appeared"])
+    expect(page.locator(".others li")).to_have_text(["8 controls disappeared: “a”, “b”, “c”, “d”"])
+    expect(page.locator(".others")).to_be_hidden()
+    page.get_by_text("1 more detail").click()
+    expect(page.locator(".others")).to_be_visible()
 
 
 def test_a_large_picture_can_be_seen_at_full_size(show, tmp_path):
@@ -195,7 +198,8 @@ def inline_parts(path):
     blocks = (
         MarkdownIt("commonmark").enable(["table", "strikethrough"]).parse(path.read_text(encoding="utf-8"))
     )
-    assert "html_block" not in {block.type for block in blocks}
+    for markup in (block.content.strip() for block in blocks if block.type == "html_block"):
+        assert re.fullmatch(r"<details><summary>\d+ \w+ details?</summary>|</details>", markup)
     return [part for block in blocks for part in block.children or ()]
 
 

@@ -56,10 +56,10 @@ def escaping_controls() -> Iterator[None]:
         sys.stdout, sys.stderr = streams
 
 
-def draw_line(text: str) -> None:
-    """On stderr. The cursor goes back to the start, so a warning overwrites the line and is not glued to it."""
+def draw_line(text: str, *, stay: bool = False) -> None:
+    """On stderr. Unless told to `stay`, the cursor goes back to the start, so a warning is not glued to the line."""
     stream = sys.stderr.stream if isinstance(sys.stderr, _Escaping) else sys.stderr
-    stream.write(f"\r{escape_controls(text)}\r")
+    stream.write(f"\r{escape_controls(text)}" + "\r" * (not stay))
     stream.flush()
 
 

@@ -38,18 +38,29 @@ class StatusLine:
 
     def __init__(self) -> None:
         self._counts: Counter[str] = Counter(clicks=0, keys=0, pictures=0)
+        self._prompted_at: tuple[int, int] | None = None
+
+    def prompt_again(self) -> None:
+        self._prompted_at = None
 
     def note(self, event: Event) -> None:
         self._counts["clicks"] += isinstance(event, MouseEvent) and event.action in ("LeftDown", "RightDown")
         self._counts["keys"] += isinstance(event, KeyEvent) and event.action == "down" and not event.modifier
         self._counts["pictures"] += isinstance(event, ScreenshotEvent) and event.file is not None
 
-    def show_until(self, stop: threading.Event, ended: Callable[[], bool]) -> None:
+    def show_until(
+        self, stop: threading.Event, ended: Callable[[], bool], *, is_prompt: bool = False
+    ) -> None:
+        """A prompt leaves the cursor at its end. It changes only with input to the app, to spare what is typed."""
         line, started = _Line(), time.monotonic()
         while not (ended() or stop.wait(_REDRAW_S)):
+            inputs = self._counts["clicks"], self._counts["keys"]
+            if is_prompt and inputs == self._prompted_at:
+                continue
+            self._prompted_at = inputs
             minutes, seconds = divmod(int(time.monotonic() - started), 60)
             counts = "  ".join(f"{name} {count}" for name, count in self._counts.items())
-            line.draw(f"REC {minutes}:{seconds:02}  {counts}")
+            line.draw(f"REC {minutes}:{seconds:02}  {counts}" + " > " * is_prompt, is_prompt=is_prompt)
         line.draw("")
 
 
@@ -60,11 +71,11 @@ class _Line:
         is_wanted = logging.getLogger(__name__).isEnabledFor(logging.INFO)
         self._shown, self._width = is_wanted and sys.stderr.isatty(), 0
 
-    def draw(self, text: str) -> None:
+    def draw(self, text: str, *, is_prompt: bool = False) -> None:
         if self._shown:
             text = text[: shutil.get_terminal_size().columns - 1]
             with contextlib.suppress(OSError):  # A closed terminal must not end a recording or a check.
-                console.draw_line(text.ljust(max(self._width, 1)))
+                console.draw_line(text.ljust(max(self._width, 1)), stay=is_prompt)
             self._width = len(text)
 
 

@@ -100,9 +100,7 @@ def valid_text(word: str) -> str:
 
 def add_launch(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("or start the app")
-    group.add_argument(
-        "--launch", metavar="PATH", help="run this, wait 30 s for its window, leave it running"
-    )
+    group.add_argument("--launch", metavar="PATH", help="run this, and wait 30 s for its window")
     group.add_argument("--launch-args", metavar="ARGS", help="its arguments, quoted as in a shell")
 
 

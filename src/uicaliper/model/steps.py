@@ -5,7 +5,7 @@ from typing import Any, Literal
 import msgspec
 
 from uicaliper.model.actions import Button, Direction
-from uicaliper.model.events import CopiedLine
+from uicaliper.model.events import CopiedLine, OtherWindow
 from uicaliper.model.geometry import Rect
 from uicaliper.model.inputs import Modifier
 
@@ -265,6 +265,8 @@ class StepList(msgspec.Struct, frozen=True, kw_only=True):
     noise_left_out: int = 0
     deleted: tuple[DeletedStep, ...] = ()
     """In time order. The shots and trees of later steps still show what they did."""
+    dialogs: tuple[OtherWindow, ...] = ()
+    """Those that took the focus, from then until they closed."""
     tester: str = ""
     build: str = ""
     test_id: str = ""

@@ -17,6 +17,8 @@ from uicaliper.desktop.launch import LaunchedApp, windows_before
 from uicaliper.model.boxes import as_box
 from uicaliper.model.errors import BadInput, UicaliperError
 from uicaliper.model.findings import ReplayMode
+from uicaliper.model.geometry import Rect
+from uicaliper.model.notes import NO_HEADING, Heading, default_heading
 from uicaliper.model.settings import STEP_TIMEOUT_S, Config, Rules
 from uicaliper.model.window import Window
 from uicaliper.replay.accepting import accept
@@ -78,6 +80,7 @@ class Run:
         *,
         fails_fast: bool = False,
         update: bool | Iterable[int] = False,
+        heading: Heading = NO_HEADING,
     ) -> None:
         plan = plan_replay(folder, part)
         self.plan, self.part, self.fails_fast = Calibration(plan).applied_to(plan), part, fails_fast
@@ -87,6 +90,9 @@ class Run:
         self.played: list[PlayedStep] = []
         self.trouble: UicaliperError | None = None
         """The error that ended it early, for the reports."""
+        self.heading = default_heading(os.environ).updated(heading)
+        self.program = ""
+        self.screens: list[Rect] = []
         self.environment: dict[str, str] = {}
         self.environment_changes: tuple[str, ...] = ()
         self.began, self.duration_s = datetime.now().astimezone(), 0.0
@@ -110,7 +116,8 @@ class Run:
         self, target: Window | LaunchedApp, *, timeout_s: float, stop: threading.Event | None = None
     ) -> Iterator[PlayedStep]:
         """Reads the environment at once. Then yields each step as soon as its verdict is known."""
-        self.environment = read_environment(target if isinstance(target, Window) else target.window)
+        window = target if isinstance(target, Window) else target.window
+        self.program, self.environment = window.process, read_environment(window)
         if start := self.plan.start:
             recorded = scale_at(start.rect, start.monitors or ()) | (start.environment or {})
             self.environment_changes = differences(recorded, self.environment)
@@ -162,6 +169,7 @@ class Run:
             closing(connect.open_windows()) as windows,
             closing(AppWatch(window, windows, exit_code)) as app,
         ):
+            self.screens = [monitor.rect for monitor in windows.monitors()]
             users_own = (
                 [w.handle for w, _ in app.at_first] if isinstance(target, Window) else windows_before(target)
             )

@@ -1,14 +1,18 @@
 """What a replay found: as text, as JSON and as reports."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import reduce
 from pathlib import Path
 
 import msgspec
 from msgspec.structs import replace
 
+from uicaliper import __version__
+from uicaliper.desktop.system import system_name
 from uicaliper.files.whole_file import replacing
 from uicaliper.model.actions import MASK
+from uicaliper.model.events import to_ms
 from uicaliper.model.findings import DEFAULT_TOLERANCE_PX, Comparison
 from uicaliper.model.frame import Pixels
 from uicaliper.replay.calibration import Varied
@@ -20,6 +24,17 @@ from uicaliper.replay.play_recording import CALIBRATED, Run
 from uicaliper.replay.results import Replay, StepResult
 from uicaliper.replay.secrets import TypedSecret, covered, to_cover
 from uicaliper.replay.step_range import steps_text
+from uicaliper.steps.reports.heading import (
+    Facts,
+    as_text,
+    date_text,
+    desktop_facts,
+    duration_text,
+    given,
+    recorded_date,
+    tester_words,
+    words_on_the_test,
+)
 from uicaliper.verify.reports.text import terminal_safe, waived_lines, waivers_text
 
 _FOUND = {
@@ -29,13 +44,7 @@ _FOUND = {
     "picture": "by its picture",
     "position": "by position only",
 }
-_TOLD = (
-    "scale",
-    "default font",
-    "theme",
-    "GTK theme",
-    "window manager",
-)  # of the desktop, in the HTML report
+_TOLD = ("default font", "window manager")  # besides what heads a recording's report
 _MOST_FINDINGS = 5  # printed for one step; --json and the reports have all
 _INDENT = " " * len("  1  FAIL  ")
 
@@ -56,6 +65,8 @@ def write_reports(run: Run, *, junit: Path | None, html: Path | None) -> None:
 
     name = f"{plan.name}, only {part_text(run)}" if outcome.not_chosen else plan.name
     remarks = [*opening_lines(run), *filter(None, [_advice(outcome)])]
+    facts = _facts(run)
+    words = _without_secrets(words_on_the_test(plan.recording), run)
     if junit:
         from uicaliper.verify.reports.junit import Timing, write_junit
 
@@ -70,29 +81,75 @@ def write_reports(run: Run, *, junit: Path | None, html: Path | None) -> None:
                 skipped[result.name] = "Not played: the run ended at its first failure."
         timing = Timing(run.began, run.duration_s, times_s)
         write_junit(
-            junit, results, suite=name, group=plan.name, remarks=remarks, skipped=skipped, timing=timing
+            junit,
+            results,
+            suite=name,
+            group=plan.name,
+            remarks=[*_lines(words), *remarks],
+            skipped=skipped,
+            timing=timing,
+            properties={label.lower().replace(" ", "_"): fact for label, fact in facts.items()},
+            said={_title(planned): "\n".join(_lines(_words(planned, run))) for planned in plan.steps},
         )
     if html:
         from uicaliper.verify.reports.html import ScreenReport, write_html
 
         replayed = [step.snapshot.png if step.snapshot else None for step in played]
-        parts = itertools.zip_longest(map(result_of, run.chosen), _recorded_shots(run), replayed)
-        facts = {"Date": f"{run.began:%Y-%m-%d %H:%M:%S %z}", "Duration": f"{run.duration_s:.1f} s"}
-        facts |= {
-            name[0].upper() + name[1:]: run.environment[name] for name in _TOLD if name in run.environment
-        }
+        parts = itertools.zip_longest(run.chosen, _recorded_shots(run), replayed)
         with replacing(html, private=True) as draft:
             write_html(
                 draft,
-                [ScreenReport(*screen) for screen in parts],
+                [
+                    ScreenReport(result_of(step), was, now, words=_words(step, run))
+                    for step, was, now in parts
+                ],
                 title=f"Replay of {name}",
                 all_pictures=True,
                 in_order=True,
                 sides=("Recorded", "Replayed"),
                 noun="step",
                 facts=facts,
+                words=words,
                 remarks=remarks,
             )
+
+
+def _facts(run: Run) -> Facts:
+    """The recording's tester and build are not the replay's, so they are told apart."""
+    recording = run.plan.recording
+    recorded = (
+        recording.started_ts and recorded_date(recording, to_ms(recording.started_ts)),
+        recording.tester and f"by {recording.tester}",
+        recording.build and f"build {recording.build}",
+    )
+    return given(
+        {
+            "Test id": recording.test_id if run.heading.test_id is None else run.heading.test_id,
+            "Tester": run.heading.tester,
+            "Program": run.program,
+            "Build": run.heading.build,
+            "Date": date_text(run.began),
+            "Duration": duration_text(run.duration_s),
+            **desktop_facts(system_name(), run.screens, run.environment, __version__),
+            **{name.capitalize(): run.environment.get(name) for name in _TOLD},
+            "Recorded": ", ".join(filter(None, recorded)),
+        }
+    )
+
+
+def _words(planned: PlannedStep, run: Run) -> list[tuple[str, str]]:
+    step = planned.line.step
+    return _without_secrets(tester_words(step.note, step.expected).items(), run)
+
+
+def _without_secrets(words: Iterable[tuple[str, str]], run: Run) -> list[tuple[str, str]]:
+    """A tester may have noted the password, and these reports are published by CI."""
+    secrets = sorted(filter(None, run.plan.secrets.values()), key=len, reverse=True)
+    return [(label, reduce(lambda text, s: text.replace(s, MASK), secrets, text)) for label, text in words]
+
+
+def _lines(words: Iterable[tuple[str, str]]) -> list[str]:
+    return [f"{label}: {line}" for label, text in words for line in text.splitlines()]
 
 
 def _recorded_shots(run: Run) -> Iterator[Path | Pixels | None]:
@@ -112,7 +169,7 @@ def _recorded_shots(run: Run) -> Iterator[Path | Pixels | None]:
 
 
 def _title(planned: PlannedStep) -> str:
-    return f"{planned.line.step.seq}. {planned.line.step.description}"
+    return f"{planned.line.step.seq}. {as_text(planned.line.step.description)}"
 
 
 def _numbers(steps: Sequence[PlannedStep]) -> list[int]:

@@ -19,7 +19,7 @@ from uicaliper.model.steps import StepList
 from uicaliper.steps.notes import key_of
 from uicaliper.steps.reports import DEFAULT_FORMAT, FORMATS
 from uicaliper.steps.reports.deleted_text import without_deleted_text
-from uicaliper.steps.stored import read_steps
+from uicaliper.steps.stored import read_steps, shot_pictures
 
 log = logging.getLogger(__name__)
 
@@ -82,12 +82,16 @@ def write_report(
     out: str | os.PathLike[str] | None = None,
     include_noise: bool = False,
     overwrite: bool = False,
+    tester: str | None = None,
+    build: str | None = None,
+    test_id: str | None = None,
 ) -> Path:
     """Write a recording as a document, by default `report.html` in its folder, and return the path.
 
     `format` is one that `uicaliper report --format` takes, such as `html`, `md` or `xlsx`. Without it, the ending
     of `out` decides. A report that nobody edited is replaced; any other file only with `overwrite`. A
-    `session.ndjson` that is missing or out of date is written too.
+    `session.ndjson` that is missing or out of date is written too. `tester`, `build` and `test_id` take the place
+    of the recording's own in this document.
     """
     from uicaliper.steps.reports.content import report_content
 
@@ -101,10 +105,13 @@ def write_report(
     if files.holds(path):
         raise BadInput(f"{path} is part of the recording. Choose another name for the report.")
     found = read_steps(files, include_noise=include_noise)
-    steps = without_deleted_text(found.recording.steps, found.deleted)
-    content = report_content(
-        replace(found.recording, steps=tuple(steps)), files.shots(), name=files.path.resolve().name
+    heading = {"tester": tester, "build": build, "test_id": test_id}
+    recording = replace(
+        without_deleted_text(found.recording, found.deleted),
+        **{name: text for name, text in heading.items() if text is not None},
     )
+    shots = files.shots()
+    content = report_content(recording, shots, shot_pictures(shots), name=files.path.resolve().name)
     layout = importlib.import_module(f"uicaliper.steps.reports.{FORMATS[format][0]}")
     with replacing(path, private=True) as draft:
         layout.write(content, draft, path)

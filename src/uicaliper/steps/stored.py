@@ -20,7 +20,7 @@ from uicaliper.files.text import file_chunks
 from uicaliper.files.whole_file import keep_copy
 from uicaliper.model.actions import ActionLine, Timeouts
 from uicaliper.model.errors import BadInput, Unavailable
-from uicaliper.model.events import CopiedLine, ScreenshotEvent, SessionEvent, to_ms
+from uicaliper.model.events import CopiedLine, OtherWindow, ScreenshotEvent, SessionEvent, WindowEvent, to_ms
 from uicaliper.model.node import Node
 from uicaliper.model.pixels import Pixels
 from uicaliper.model.steps import (
@@ -101,7 +101,7 @@ def _with_names(files: RecordingFolder, found: FoundSteps, masked: Collection[st
     has_controls = any(step.target and step.target.source == "UIA" and needs_name(step) for step in steps)
     trees = read_trees(files.trees, needed=False) if has_controls and files.trees.is_file() else ()
     try:
-        new = named(steps, found.deleted, trees, _shot_pictures(files.shots()), masked)
+        new = named(steps, found.deleted, trees, shot_pictures(files.shots()), masked)
     except Unavailable as error:
         log.warning("Steps go without the text that was clicked. %s", error)
         return found
@@ -112,7 +112,7 @@ def _with_names(files: RecordingFolder, found: FoundSteps, masked: Collection[st
     )
 
 
-def _shot_pictures(shots: ShotFinder) -> "ShotPictures":
+def shot_pictures(shots: ShotFinder) -> "ShotPictures":
     from uicaliper.desktop.pixel_text import may_be_secret
     from uicaliper.ocr.read import read_lines
     from uicaliper.steps.reports.pictures import read_pixels
@@ -225,7 +225,7 @@ class _RawFiles:
     def _shot_check(self) -> ShotCheck:
         from uicaliper.steps.shot_check import PixelCheck
 
-        return PixelCheck(_shot_pictures(self._shots))
+        return PixelCheck(shot_pictures(self._shots))
 
     def _trees(self) -> Iterable[tuple[int, Node]]:
         if not (self._files.trees.is_file() and self._actions):
@@ -325,6 +325,28 @@ def _with_steps(lines: Sequence[SessionLine], steps: Sequence[Step]) -> list[Ses
     return [*heapq.merge(other_lines, steps, key=time_of), *summaries]
 
 
+def _dialogs(
+    lines: Sequence[SessionLine], start: SessionEvent | None, stop: SessionEvent | None
+) -> tuple[OtherWindow, ...]:
+    """From the window lines, whose times are exact. The stop line's may be as late as the next input."""
+    if not (start and start.hwnd):
+        return ()
+    there_before = {window.title for window in (stop and stop.other_windows) or () if window.was_open}
+    closed: list[OtherWindow] = []
+    shown: dict[str, OtherWindow] = {}
+    for event in (line.event for line in lines if isinstance(line, CopiedLine)):
+        if not isinstance(event, WindowEvent) or event.hwnd == start.hwnd:
+            continue
+        if event.action == "activated" and event.hwnd not in shown:
+            shown[event.hwnd] = OtherWindow(
+                ts=event.ts, title=event.title, was_open=event.title in there_before
+            )
+        elif event.action == "closed" and event.hwnd in shown:
+            closed.append(replace(shown.pop(event.hwnd), closed_ts=event.ts))
+            there_before.discard(closed[-1].title)
+    return (*closed, *shown.values())
+
+
 def _step_list(
     lines: Sequence[SessionLine], events: Sequence[SessionEvent], merged: edits.Merged
 ) -> StepList:
@@ -348,6 +370,7 @@ def _step_list(
         gaps=tuple(line for line in lines if isinstance(line, SystemGap)),
         noise_left_out=merged.noise_left_out,
         deleted=tuple(DeletedStep(ts=step.ts, type=step.type) for step in merged.deleted),
+        dialogs=_dialogs(lines, start, stop),
         system=(start and start.system) or "",
         screens=tuple(monitor.rect for monitor in monitors),
         environment=scale_at(start.rect, monitors) | (start.environment or {}) if start else {},

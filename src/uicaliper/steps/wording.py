@@ -1,7 +1,7 @@
 """A step, and a tree's changes, in plain words. The result is text, with no markup of any kind."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
 from msgspec.structs import replace
@@ -20,6 +20,9 @@ from uicaliper.model.steps import (
     TreeDiff,
 )
 from uicaliper.steps.observation import FieldEdit, committed_text
+
+Whole = tuple[DiffNode, list[DiffNode]]
+"""A control that came or went, and the parts that it holds."""
 
 NEW_VALUE_CLAUSE = ", making it "  # in a description, this leads on to the field's whole new value
 
@@ -92,10 +95,14 @@ def describe_changes(diff: TreeDiff | None) -> list[tuple[str, str]]:
         return []
     sentences = [("added", sentence) for sentence in _added_or_removed(diff.added, added=True)]
     sentences += [("removed", sentence) for sentence in _added_or_removed(diff.removed, added=False)]
-    sentences += [("changed", _change(change)) for change in diff.changed]
+    sentences += [("changed", change_sentence(change)) for change in diff.changed]
     if diff.omitted:
         sentences.append(("changed", f"{diff.omitted:,} more changes are not listed"))
-    return [(kind, sentence[0].upper() + sentence[1:]) for kind, sentence in sentences]
+    return [(kind, capitalised(sentence)) for kind, sentence in sentences]
+
+
+def capitalised(sentence: str) -> str:
+    return sentence[:1].upper() + sentence[1:]
 
 
 def one_line(text: str, longest: int = _LONGEST_NAME) -> str:
@@ -110,7 +117,7 @@ def _is_blank_pane(control: StepTarget) -> bool:
 def _field(control: StepTarget) -> str:
     if control.text and (control.text_kind == "label" or control.control_type in TEXT_FIELDS):
         return _quoted(control.text)
-    return (control.control_type in TEXT_FIELDS and _label_of(control)) or _control_phrase(control)
+    return (control.control_type in TEXT_FIELDS and _label_of(control)) or control_phrase(control)
 
 
 def _pointing(kind: StepType, given: StepInput, control: StepTarget | None) -> str:
@@ -124,17 +131,17 @@ def _pointing(kind: StepType, given: StepInput, control: StepTarget | None) -> s
     if kind == "DragAndDrop":
         start = _point(given.start_rx, given.start_ry, given.start_sx, given.start_sy)
         end = _drag_end(given)
-        sentence = f"Drag {_control_phrase(control)}" if control else "Drag"
+        sentence = f"Drag {control_phrase(control)}" if control else "Drag"
         sentence += f" from {start} to {end}"
     elif kind == "WheelScroll":
         sentence = f"Scroll {(given.direction or '').lower()}"
         sentence += f" {given.count} notches" if given.count and given.count > 1 else ""
-        sentence += f" over {_control_phrase(control)}" if control else ""
+        sentence += f" over {control_phrase(control)}" if control else ""
         sentence += f" at {at}" * (control is None or _is_blank_pane(control))
     elif control is None:
         sentence = f"{verb} at {at}"
     else:
-        sentence = f"{verb} {_control_phrase(control)}"
+        sentence = f"{verb} {control_phrase(control)}"
         # The name alone does not say which cell, or which of several nameless controls.
         is_vague = control.control_type in CONTAINERS - {"Image"} or not _label_of(control)
         is_placed = control.cell or (control.text and control.text_kind != "beside")
@@ -162,7 +169,7 @@ def _drag_end(given: StepInput) -> str:
 def _typing(given: StepInput, control: StepTarget | None, edit: FieldEdit | None) -> str:
     text = MASK if given.masked else committed_text(given.text, edit)
     if text == " " and control and control.control_type not in TEXT_FIELDS and control.text_kind != "label":
-        return f"Press Space on {_control_phrase(control)}"
+        return f"Press Space on {control_phrase(control)}"
     if text is None:
         words = "text with the input method"
     else:
@@ -182,7 +189,7 @@ def _key(given: StepInput, control: StepTarget | None, edit: FieldEdit | None) -
         return sentence  # a shortcut goes to the window, wherever the focus is
     if control.control_type in TEXT_FIELDS:
         return f"{sentence} in {_field(control)}{_result(edit, None)}"
-    return f"{sentence} on {_control_phrase(control)}"
+    return f"{sentence} on {control_phrase(control)}"
 
 
 def _shown(text: str) -> str:
@@ -203,7 +210,7 @@ def _count(number: int, noun: str) -> str:
     return f"{number:,} {noun}" + "s" * (number != 1)
 
 
-def _control_phrase(control: StepTarget | DiffNode | PropertyChange) -> str:
+def control_phrase(control: StepTarget | DiffNode | PropertyChange) -> str:
     """Such as `the Save button`."""
     noun, label = _NOUNS.get(control.control_type or "", "control"), _label_of(control)
     if isinstance(control, StepTarget) and control.cell and control.control_type in (None, *CANVASES):
@@ -261,13 +268,18 @@ def _label_of(control: StepTarget | DiffNode | PropertyChange) -> str:
     return one_line(" ".join(name.split()).rstrip(":： "))
 
 
-def _added_or_removed(nodes: Sequence[DiffNode], *, added: bool) -> Iterator[str]:
-    wholes: list[tuple[DiffNode, list[DiffNode]]] = []
+def wholes_of(nodes: Sequence[DiffNode]) -> list[Whole]:
+    wholes: list[Whole] = []
     for node in nodes:
         if node.nested and wholes:
             wholes[-1][1].append(node)
         else:
             wholes.append((node, []))
+    return wholes
+
+
+def _added_or_removed(nodes: Sequence[DiffNode], *, added: bool) -> Iterator[str]:
+    wholes = wholes_of(nodes)
     plain = [whole for whole in wholes if whole[0].control_type not in POP_UPS]
     if not added and len(plain) > _MOST_NAMES and len({node.control_type for node, _ in plain}) > 1:
         # Many controls of several kinds went, as when a page is left. They share one sentence, so that they do
@@ -282,29 +294,33 @@ def _added_or_removed(nodes: Sequence[DiffNode], *, added: bool) -> Iterator[str
             continue
         for node, parts in alike:
             # Toolkits name a menu after the program, or not at all.
-            subject = "a menu" if kind == "Menu" else _control_phrase(node)
-            names = _names(parts) if added else ""
+            subject = "a menu" if kind == "Menu" else control_phrase(node)
+            names = quoted_names(parts) if added else ""
             yield f"{subject} {verb}" + f", showing {names}" * bool(names)
 
 
 def _together(noun: str, verb: str, nodes: Sequence[DiffNode]) -> str:
-    names = _names(nodes)
+    names = quoted_names(nodes)
     return f"{len(nodes)} {noun}{'es' if noun.endswith('x') else 's'} {verb}" + f": {names}" * bool(names)
 
 
-def _names(nodes: Sequence[DiffNode]) -> str:
-    names = list(dict.fromkeys(f"“{_label_of(node)}”" for node in nodes if node.name))
-    more = len(names) - _MOST_NAMES
-    return ", ".join(names[:_MOST_NAMES]) + f" and {more} more" * (more > 0)
+def quoted_names(nodes: Sequence[DiffNode], most: int = _MOST_NAMES) -> str:
+    return quoted_list((_label_of(node) for node in nodes if node.name), most)
 
 
-def _change(change: PropertyChange) -> str:
-    subject = _control_phrase(change)
+def quoted_list(texts: Iterable[str], most: int) -> str:
+    names = [f"“{text}”" for text in dict.fromkeys(texts)]
+    more = len(names) - most
+    return ", ".join(names[:most]) + f" and {more} more" * (more > 0)
+
+
+def change_sentence(change: PropertyChange) -> str:
+    subject = control_phrase(change)
     old, new = (f"“{one_line(str(value), _LONGEST_TEXT)}”" for value in (change.old, change.new))
     if change.property in _STATE_WORDS:
         return f"{subject} {_STATE_WORDS[change.property][bool(change.new)]}"
     if change.property in ("rows", "columns"):
-        return f"{subject} went from {change.old} to {change.new} {change.property}"
+        return f"{subject} went from {change.old} to {change.new} {change.property[: -1 if change.new == 1 else None]}"
     if change.property == "name" and change.control_type == "Text" and not (change.old and change.new):
         return f"the text {new} appeared" if change.new else f"the text {old} disappeared"
     if change.property == "name":

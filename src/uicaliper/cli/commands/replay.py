@@ -9,7 +9,7 @@ import argparse
 import logging
 from pathlib import Path
 
-from uicaliper.cli import check_options, exit_codes, options, replay_options
+from uicaliper.cli import check_options, exit_codes, options, record_options, replay_options
 from uicaliper.cli.check_output import show
 from uicaliper.model.errors import BadInput
 
@@ -52,6 +52,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     output.add_argument("--junit", type=Path, metavar="FILE", help="write JUnit XML, a test a step")
     output.add_argument("--html", type=Path, metavar="FILE", help="write recorded and replayed side by side")
     check_options.add_overwrite(output)
+    record_options.add_heading(parser, from_variables=True)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -61,7 +62,14 @@ def run(args: argparse.Namespace) -> int:
 
     folder, update = _folder_and_update(args)
     config = replay_options.config_from(args)
-    replay = Run(folder, config, StepRange(args.first, args.until), fails_fast=args.fail_fast, update=update)
+    replay = Run(
+        folder,
+        config,
+        StepRange(args.first, args.until),
+        fails_fast=args.fail_fast,
+        update=update,
+        heading=record_options.heading_from(args),
+    )
     recorded = (path for path in Path(folder).rglob("*") if path.suffix.lower() in _RECORDING_SUFFIXES)
     check_options.protect_inputs(args, recorded)
     previous = None

@@ -7,7 +7,7 @@ Prints the report's path.
 import argparse
 from pathlib import Path
 
-from uicaliper.cli import exit_codes
+from uicaliper.cli import exit_codes, record_options
 from uicaliper.steps.reports import DEFAULT_FORMAT, FORMATS
 
 
@@ -24,6 +24,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--include-noise", action="store_true", help="keep the actions that are classed as noise"
     )
+    record_options.add_heading(parser)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -36,6 +37,9 @@ def run(args: argparse.Namespace) -> int:
         out=args.out,
         include_noise=args.include_noise,
         overwrite=args.overwrite,
+        tester=args.tester,
+        build=args.build,
+        test_id=args.test_id,
     )
     if not is_stream(path):  # on /dev/stdout, the path would end up in the document
         print(path)

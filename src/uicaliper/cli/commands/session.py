@@ -2,6 +2,7 @@
 
 The folder gets record.ndjson, uia.ndjson, screenshots/, session.ndjson and report.html.
 SIGTERM or the window closing end the recording too. Prints the report's path.
+Meanwhile, type `note TEXT` or `expect TEXT` here to add to the latest step, or use `uicaliper note`.
 """
 
 import argparse
@@ -85,6 +86,8 @@ def _record(
 ) -> frozenset[str]:
     """Returns the texts that were masked."""
     from uicaliper.cli.progress import StatusLine
+    from uicaliper.cli.terminal_notes import taking_notes
+    from uicaliper.files.recording import RecordingFolder
     from uicaliper.record.recorder import masked_texts
     from uicaliper.record.session_folder import record_session
 
@@ -104,7 +107,8 @@ def _record(
         ) as recording:
             was_live = True
             log.info("Recording into %s. Press Ctrl+C to stop.", folder)
-            status.show_until(stop, lambda: recording.ended)
+            with taking_notes(RecordingFolder(folder), status.prompt_again) as is_taking:
+                status.show_until(stop, lambda: recording.ended, is_prompt=is_taking)
     except UicaliperError:
         if was_live:
             log.warning("What was recorded is intact. To read it, run: uicaliper report %s", folder)

@@ -1,17 +1,34 @@
 """What a report says about a recording, as plain text and pictures."""
 
+import logging
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import zip_longest
 
+from uicaliper.desktop.tree.controls import CANVASES
 from uicaliper.files.recording import ShotFinder
-from uicaliper.model.events import to_datetime, to_ms
+from uicaliper.model.errors import Unavailable
+from uicaliper.model.events import to_ms
 from uicaliper.model.steps import AppLogEntry, Step, StepList
+from uicaliper.steps.reports.heading import (
+    as_text,
+    desktop_facts,
+    duration_text,
+    given,
+    recorded_date,
+    tester_words,
+    words_on_the_test,
+)
+from uicaliper.steps.reports.pictured import NewTexts, dialog_results
 from uicaliper.steps.reports.pictures import PicturePair, PicturePairer
-from uicaliper.steps.wording import describe_changes
+from uicaliper.steps.reports.results import Rank, Result, best, other_changes, results_of
+from uicaliper.steps.sightings import Shot
+from uicaliper.steps.shot_pictures import ShotPictures
+
+log = logging.getLogger(__name__)
 
 _ENDINGS = {"target_exited": "The app was closed", "error": "An error stopped the recorder"}
-_MOST_CHANGES = 30  # listed for one step; the rest are counted
 
 
 @dataclass(frozen=True)
@@ -22,81 +39,134 @@ class StepSection:
     description: str
     elapsed: str
     details: list[tuple[str, str]]
-    changes: list[tuple[str, str]]
-    """Pairs of `added`, `removed` or `changed`, and a sentence."""
+    words: dict[str, str]
+    """The tester's `Expected` and `Note`, where there are any. They may have several lines."""
+    results: list[tuple[str, str]]
+    """The one or two that matter, as pairs of `added`, `removed` or `changed`, and a sentence."""
+    other_changes: list[tuple[str, str]]
     log: list[str]
-    notes: list[str]
+    remarks: list[str]
     pair: PicturePair | None
+
+    @property
+    def other_changes_title(self) -> str:
+        count = len(self.other_changes)
+        return f"{count} {'more' if self.results else 'minor'} detail{'s' * (count > 1)}"
 
 
 @dataclass(frozen=True)
 class ReportContent:
     title: str
     facts: list[tuple[str, str]]
+    words: list[tuple[str, str]]
+    """The tester's, on the test as a whole."""
     warnings: list[str]
     sections: list[StepSection]
 
 
-def report_content(recording: StepList, shots: ShotFinder, *, name: str) -> ReportContent:
+def report_content(recording: StepList, shots: ShotFinder, pictures: ShotPictures, *, name: str) -> ReportContent:
     """`name` is that of the recording's folder. It is the title if neither the window's nor the program's is known."""
     stamps = [recording.started_ts, *(step.ts for step in recording.steps), recording.stopped_ts]
     times = [to_ms(ts) for ts in stamps if ts]
     start = min(times, default=0)
-    pairer = PicturePairer(shots)
-    sections = [
-        _section(step, pairer.pair(step, following), start)
-        for step, following in zip_longest(recording.steps, recording.steps[1:])
-    ]
+    pairer, finder = PicturePairer(shots), _ResultFinder(recording, pictures)
+    sections = []
+    for step, following in zip_longest(recording.steps, recording.steps[1:]):
+        pair = pairer.pair(step, following)
+        sections.append(_section(step, pair, finder.results(step, following, pair), start))
     facts = {
+        "Test id": recording.test_id,
+        "Tester": recording.tester,
         "Program": recording.process,
-        "Recorded": times and _local_time(start),
-        "Duration": times and _clock(max(times) - start),
+        "Build": recording.build,
+        "Date": times and recorded_date(recording, start),
+        "Duration": times and duration_text((max(times) - start) / 1000),
         "Steps": str(len(sections)),
         "Left out as noise": recording.noise_left_out,
         "Ending": _ENDINGS.get(str(recording.stop_reason)),
+        **desktop_facts(recording.system, recording.screens, recording.environment, recording.tool_version),
         "Recording": name,
     }
-    warnings = [f"{_clock(to_ms(gap.ts) - start)} {gap.note}" for gap in recording.gaps]
+    return ReportContent(
+        as_text(recording.title or recording.process or name),
+        list(given(facts).items()),
+        words_on_the_test(recording),
+        list(map(as_text, _warnings(recording, start, len(pairer.missing)))),
+        sections,
+    )
+
+
+def _warnings(recording: StepList, start: int, missing_pictures: int) -> Iterator[str]:
+    yield from (f"{_clock(to_ms(gap.ts) - start)} {gap.note}" for gap in recording.gaps)
     if recording.cut_short:
-        warnings.append("The recorder did not stop cleanly. These are the steps that it had written by then.")
+        yield "The recorder did not stop cleanly. These are the steps that it had written by then."
     if count := len(recording.deleted):
-        warnings.append(
+        yield (
             f"{count} of the recorded steps {'was' if count == 1 else 'were'} deleted from session.ndjson. "
             "The pictures of later steps may still show what was entered."
         )
     if recording.keep_text:
-        warnings.append(
+        yield (
             "Recorded with --keep-text: only typing into a known password field was masked, "
             "so the steps may hold a secret."
         )
-    if pairer.missing:
-        warnings.append(f"{len(pairer.missing)} of the recording's pictures could not be found or read.")
-    title = recording.title or recording.process or name
-    return ReportContent(
-        title, [(label, str(fact)) for label, fact in facts.items() if fact], warnings, sections
-    )
+    if missing_pictures:
+        yield f"{missing_pictures} of the recording's pictures could not be found or read."
+    if recording.unreadable_notes:
+        yield f"{recording.unreadable_notes} of the lines of notes.ndjson could not be read."
 
 
-def _section(step: Step, pair: PicturePair | None, start: int) -> StepSection:
-    changes = describe_changes(step.uia_diff)
-    changes += [(kind, f"{sentence} (later)") for kind, sentence in describe_changes(step.late_uia_diff)]
-    if len(changes) > _MOST_CHANGES:
-        changes[_MOST_CHANGES:] = [("changed", f"And {len(changes) - _MOST_CHANGES} more changes")]
+class _ResultFinder:
+    """Takes steps in order. The pictures are asked only where the tree has little to say."""
+
+    def __init__(self, recording: StepList, pictures: ShotPictures) -> None:
+        self._dialogs, self._pictures, self._texts = recording.dialogs, pictures, NewTexts()
+        # From then on the app may show what was masked or deleted, in any place and form. So nothing more is read.
+        hidden = [step.ts for step in recording.steps if step.input and step.input.masked]
+        hidden += (step.ts for step in recording.deleted if step.type in ("TextInput", "SpecialKey"))
+        self._reads_until = min(map(to_ms, hidden), default=math.inf)
+
+    def results(self, step: Step, following: Step | None, pair: PicturePair | None) -> list[Result]:
+        found, until = results_of(step), to_ms(following.ts) if following else math.inf
+        if not (step.uia_diff or step.late_uia_diff):
+            found += dialog_results(self._dialogs, to_ms(step.ts), until)
+        is_drawn = not step.target or step.target.control_type in (None, *CANVASES)
+        # The step already says what was typed, and a caret beside that reads as a letter.
+        is_told = step.type == "TextInput" or any(result.rank < Rank.PICTURED for result in found)
+        if pair and is_drawn and not is_told and to_ms(step.ts) < self._reads_until:
+            try:
+                found += self._read(pair)
+            except Unavailable as error:
+                log.warning("Results go without the text in the pictures. %s", error)
+                self._reads_until = -math.inf
+        return best(found)
+
+    def _read(self, pair: PicturePair) -> list[Result]:
+        if not (pair.before and pair.after and pair.after.changes):
+            return []
+        before, after = (
+            self._pictures.at(Shot(str(shot.path), rect)) if (rect := shot.frame.rect) else None
+            for shot in (pair.before, pair.after)
+        )
+        # Where another window may show in a shot, its text is not the app's.
+        if not (before and after) or pair.before.frame.occluded or pair.after.frame.occluded:
+            return []
+        return self._texts.results(before, after, pair.after.changes)
+
+
+def _section(step: Step, pair: PicturePair | None, results: list[Result], start: int) -> StepSection:
     return StepSection(
         step=step,
-        description=step.description,
+        description=as_text(step.description),
         elapsed=_clock(to_ms(step.ts) - start),
         details=_details(step),
-        changes=changes,
-        log=[_log_line(entry) for entry in step.app_log or ()],
-        notes=list(_notes(step, pair)),
+        words=tester_words(step.note, step.expected),
+        results=[(result.kind, as_text(result.sentence)) for result in results],
+        other_changes=[(kind, as_text(sentence)) for kind, sentence in other_changes(step, results)],
+        log=[as_text(_log_line(entry)) for entry in step.app_log or ()],
+        remarks=list(_remarks(step, pair)),
         pair=pair,
     )
-
-
-def _local_time(ms: int) -> str:
-    text = to_datetime(ms).astimezone().isoformat(" ", "seconds")
-    return f"{text[:-6]} UTC{text[-6:].removesuffix('+00:00')}"
 
 
 def _clock(ms: int) -> str:
@@ -113,14 +183,14 @@ def _details(step: Step) -> list[tuple[str, str]]:
         details["Position"] = f"{step.input.rx}, {step.input.ry}"
     if step.input and step.input.text and step.input.text not in step.description:
         details["Keys"] = step.input.text
-    return [(label, detail) for label, detail in details.items() if detail]
+    return list(given(details).items())
 
 
 def _log_line(entry: AppLogEntry) -> str:
     return " ".join(f"{name}={value}" for name, value in entry.items() if name != "ts")
 
 
-def _notes(step: Step, pair: PicturePair | None) -> Iterator[str]:
+def _remarks(step: Step, pair: PicturePair | None) -> Iterator[str]:
     if step.input and step.input.masked:
         yield "The text was masked and is not in this report."
     if step.noise:

@@ -15,7 +15,7 @@ from msgspec.structs import replace
 
 from uicaliper.model.actions import MASK
 from uicaliper.model.events import to_ms
-from uicaliper.model.steps import PropertyChange, Step, StepTarget, TreeDiff
+from uicaliper.model.steps import PropertyChange, Step, StepList, StepTarget, TreeDiff
 from uicaliper.model.text_edits import inserted_between
 from uicaliper.steps.wording import NEW_VALUE_CLAUSE
 
@@ -23,19 +23,17 @@ from uicaliper.steps.wording import NEW_VALUE_CLAUSE
 _SHORTEST_MATCH_CHARS = 3
 
 
-def without_deleted_text(steps: Sequence[Step], deleted: Sequence[Step]) -> list[Step]:
+def without_deleted_text(recording: StepList, deleted: Sequence[Step]) -> StepList:
     """Mask the text wherever it is repeated, and any value of its field that has three characters of it in a row."""
-    shown = list(steps)
     # What a remaining step typed is in the report anyway, so it is no secret and is not masked.
-    still_shown = [step.input.text for step in steps if step.input and step.input.text]
+    still_shown = [step.input.text for step in recording.steps if step.input and step.input.text]
     for field, group in groupby(deleted, key=lambda step: _field(step.target)):
         run = list(group)
         pieces = [_entered(step) for step in run]  # a pause splits one word over several steps
         texts = {text for text in ("".join(pieces), *pieces) if text.strip() and text not in still_shown}
         if texts:
-            hider, since = _Hider(texts, field), to_ms(run[0].ts)
-            shown = [hider.step(step) if to_ms(step.ts) >= since else step for step in shown]
-    return shown
+            recording = _Hider(texts, field).recording(recording, since=to_ms(run[0].ts))
+    return recording
 
 
 def _field(control: StepTarget | PropertyChange | None) -> str | None:
@@ -65,7 +63,18 @@ class _Hider:
         }
         self._field = field
 
-    def step(self, step: Step) -> Step:
+    def recording(self, recording: StepList, *, since: int) -> StepList:
+        return replace(
+            recording,
+            steps=tuple(self._step(step) if to_ms(step.ts) >= since else step for step in recording.steps),
+            dialogs=tuple(replace(dialog, title=self._text(dialog.title)) for dialog in recording.dialogs),
+            stray_notes=tuple(
+                replace(stray, note=self._text(stray.note), expected=self._text(stray.expected))
+                for stray in recording.stray_notes
+            ),
+        )
+
+    def _step(self, step: Step) -> Step:
         action, separator, value = step.description.partition(NEW_VALUE_CLAUSE)
         target = step.target and replace(
             step.target,
@@ -76,6 +85,8 @@ class _Hider:
             step,
             description=self._text(action) + separator + self._value(value, step.target),
             target=target,
+            note=self._text(step.note),
+            expected=self._text(step.expected),
             uia_diff=self._diff(step.uia_diff),
             late_uia_diff=self._diff(step.late_uia_diff),
             app_log=[

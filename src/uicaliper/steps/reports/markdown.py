@@ -18,7 +18,7 @@ _ACTIVE = re.compile(r"[\\`*_\[\]#|~$@]|:(?=//)|(?<=www)\.", re.IGNORECASE)
 
 
 def write(content: ReportContent, draft: Path, destination: Path) -> None:
-    blocks = [f"# Test record: {_plain(content.title)}", _list(content.facts)]
+    blocks = [f"# Test record: {_plain(content.title)}", _list([*content.facts, *content.words])]
     blocks += [f"> **Warning:** {_plain(warning)}" for warning in content.warnings]
     for section in content.sections:
         blocks += _section(section, destination.parent)
@@ -33,11 +33,16 @@ def _section(section: StepSection, folder: Path) -> Iterator[str]:
         [
             ("Time", section.elapsed),
             *section.details,
-            *(("Result", sentence) for _, sentence in section.changes),
+            *section.words.items(),
+            *(("Result", sentence) for _, sentence in section.results),
             *(("App log", entry) for entry in section.log),
-            *(("Note", note) for note in section.notes),
+            *(("Remark", remark) for remark in section.remarks),
         ]
     )
+    if section.other_changes:
+        yield f"<details><summary>{section.other_changes_title}</summary>"
+        yield "\n".join(f"- {_plain(sentence)}" for _, sentence in section.other_changes)
+        yield "</details>"
     if section.pair:
         sides = {"Before": section.pair.before, "After": section.pair.after}
         cells = {side: f"![{side}]({_link(shot.path, folder)})" for side, shot in sides.items() if shot}
@@ -45,7 +50,9 @@ def _section(section: StepSection, folder: Path) -> Iterator[str]:
 
 
 def _list(pairs: list[tuple[str, str]]) -> str:
-    return "\n".join(f"- **{label}:** {_plain(text)}" for label, text in pairs)
+    """A tester's text may have several lines, and each gets the label."""
+    lines = ((label, line) for label, text in pairs for line in text.splitlines() if line.strip())
+    return "\n".join(f"- **{label}:** {_plain(line)}" for label, line in lines)
 
 
 def _plain(text: str) -> str:

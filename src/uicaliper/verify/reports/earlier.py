@@ -28,11 +28,12 @@ _HTML = f"""<!doctype html>
 """
 _MARKDOWN = f"## The visual check did not finish\n\n{_MESSAGE}\n"
 _COUNTS = r'tests="\d+" failures="\d+" errors="\d+"'
+_TIME = r'( time="[\d.]+")?'
 _SUITE_END = r'skipped="\d+"( time="[\d.]+" timestamp="[^"]*")?( /)?>'
 # How each kind of check report has started since version 0.1.0, and what replaces it. These do not match a
 # recording's report, which has another title, or another program's JUnit, which has other attributes or layout.
 _STAND_INS = {
-    rf'<\?xml[^>]*>\s+<testsuites {_COUNTS}>\s+<testsuite name="[^"]*" {_COUNTS} {_SUITE_END}': _JUNIT,
+    rf'<\?xml[^>]*>\s+<testsuites {_COUNTS}{_TIME}>\s+<testsuite name="[^"]*" {_COUNTS} {_SUITE_END}': _JUNIT,
     r'\s*<!doctype html>.*<meta name="generator" content="uicaliper">.*'
     r"<title>(No result|(Visual check|Replay of [^<]*) · \d[^<·]*)</title>": _HTML,
     r"## The visual check (passed|failed|was inconclusive|did not finish)\r?\n": _MARKDOWN,

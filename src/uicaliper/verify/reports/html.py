@@ -38,6 +38,8 @@ class ScreenReport(NamedTuple):
     after: "ImageSource | None"
     audit: bytes | None = None
     """The audit picture, if the check drew it. Otherwise the images are judged again for it."""
+    words: Sequence[tuple[str, str]] = ()
+    """What a tester said of it, each text after its label."""
 
 
 class _Picture(NamedTuple):
@@ -67,13 +69,18 @@ def write_html(
     sides: tuple[str, str] = ("Before", "After"),
     noun: str = "screen",
     facts: Mapping[str, str] | None = None,
+    words: Sequence[tuple[str, str]] = (),
     remarks: Sequence[str] = (),
 ) -> None:
-    """A screen that passed with equal pixels is only listed, unless `all_pictures`. `sides` are the captions."""
+    """A screen that passed with equal pixels is only listed, unless `all_pictures`. `sides` are the captions.
+
+    A page that is `in_order` opens at its first failure or, without one, at the first inconclusive result.
+    """
     summary = summary or summarise([screen.result for screen in screens])
     ranked = screens if in_order else sorted(screens, key=_rank)
     shown = [screen for screen in ranked if all_pictures or _has_pictures(screen.result)]
     listed = [screen for screen in ranked if not (all_pictures or _has_pictures(screen.result))]
+    worst = min(shown, key=lambda screen: _ORDER.index(screen.result.verdict), default=None)
     with replacing(path) as draft:
         write_page(
             "uicaliper.verify.reports",
@@ -85,6 +92,8 @@ def write_html(
             tally=tally(summary, noun),
             facts=facts or ({"Before": summary.before, "After": summary.after} if summary.before else {}),
             warnings=[*remarks, *unused_waiver_lines(summary)],
+            words=words,
+            opens_at=worst if in_order and worst and not worst.result.passed else None,
             shown=shown,
             listed=listed,
             sides=sides,
@@ -110,7 +119,7 @@ def _rank(screen: ScreenReport) -> tuple[int, bool]:
 
 
 def _audit(screen: ScreenReport) -> str | None:
-    result, before, after, png = screen
+    result, before, after, png, _ = screen
     if not png and before is not None and after is not None:
         png = audit_png_again(result, before, after)
     return _url(png) if png else None

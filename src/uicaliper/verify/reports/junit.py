@@ -31,11 +31,13 @@ def write_junit(
     remarks: Sequence[str] = (),
     skipped: Mapping[str, str] | None = None,
     timing: Timing | None = None,
+    properties: Mapping[str, str] | None = None,
+    said: Mapping[str, str] | None = None,
 ) -> None:
     """One test a result. An inconclusive one is an error, never a skip, which CI would count as green.
 
     `skipped` says why, by name, for those that the user chose not to run. CI servers follow a test from run to
-    run by its name and its `group`, which is the suite's name unless it is given.
+    run by its name and its `group`, which is the suite's name unless it is given. `said` has a tester's words by name.
     """
     skipped = skipped or {}
     verdicts = [result.verdict for result in results if result.name not in skipped]
@@ -47,11 +49,17 @@ def write_junit(
     root = ElementTree.Element("testsuites", counts)
     cases = ElementTree.SubElement(root, "testsuite", {"name": suite, **counts, "skipped": str(len(skipped))})
     if timing:
-        cases.set("time", f"{timing.duration_s:.3f}")
+        for element in (root, cases):
+            element.set("time", f"{timing.duration_s:.3f}")
         cases.set(
             "timestamp", f"{timing.began.astimezone(UTC):%Y-%m-%dT%H:%M:%S}"
         )  # the schema allows no zone
+    if properties:
+        listed = ElementTree.SubElement(cases, "properties")
+        for name, value in properties.items():
+            ElementTree.SubElement(listed, "property", name=name, value=value)
     for result in results:
+        output = [said[result.name]] if said and said.get(result.name) else []
         case = ElementTree.SubElement(cases, "testcase", name=result.name, classname=group or suite)
         if timing:
             case.set("time", f"{timing.tests_s.get(result.name, 0):.3f}")
@@ -63,7 +71,9 @@ def write_junit(
             tag = "failure" if result.verdict == "fail" else "error"
             ElementTree.SubElement(case, tag, message=reasons[0], type=kind).text = check_text(result)
         elif result.waived or result.notes or result.ignored or result.diff_pixels:
-            ElementTree.SubElement(case, "system-out").text = check_text(result)
+            output.append(check_text(result))
+        if output:
+            ElementTree.SubElement(case, "system-out").text = "\n".join(output)
     if remarks:
         ElementTree.SubElement(cases, "system-out").text = "\n".join(remarks)
     ElementTree.indent(root)

@@ -171,6 +171,7 @@ function centreOf({ x, y, w, h }) {
 
 const cards = [...document.querySelectorAll(".screen")];
 const viewers = new Map(cards.filter((card) => card.querySelector(".viewer")).map((card) => [card, new Viewer(card)]));
+const failure = document.querySelector(".screen[autofocus]");
 let current;
 
 function choose(card) {
@@ -180,9 +181,15 @@ function choose(card) {
 }
 
 for (const card of cards) card.addEventListener("pointerdown", () => choose(card));
-const followAddress = () => choose(cards.find((card) => `#${card.id}` === location.hash) ?? current ?? cards[0]);
+const followAddress = () => choose(cards.find((card) => `#${card.id}` === location.hash) ?? current ?? failure ?? cards[0]);
 addEventListener("hashchange", followAddress);
 followAddress();
+// Autofocus only brings the card into sight, and may leave its title out.
+if (failure && !location.hash) {
+  if (failure.getBoundingClientRect().top + scrollY > innerHeight / 2) failure.scrollIntoView();
+  else failure.focus({ preventScroll: true });
+  document.querySelector(".side a[aria-current]").scrollIntoView({ block: "nearest" });
+}
 
 addEventListener("keydown", ({ key, ctrlKey, metaKey, altKey }) => {
   if (ctrlKey || metaKey || altKey) return;
