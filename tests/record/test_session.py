@@ -1,6 +1,7 @@
 """`uicaliper session` and the shell pipeline, against the sample app with real input."""
 
 import os
+import select
 import signal
 import subprocess
 from pathlib import Path
@@ -142,10 +143,41 @@ def test_a_terminal_sees_progress_and_closing_the_app_ends_the_session(form, spa
     assert "The app was closed" in report.read_text(encoding="utf-8")
 
 
+def test_a_note_is_typed_into_the_terminal_after_alt_tab(form, spawn, folder):
+    ours, theirs = os.openpty()
+    argv = installed("uicaliper"), "session", *form.target, "--session-dir", folder, "--tester", "Aiko"
+    process = spawn("setsid", "--ctty", *argv, stdin=theirs, stderr=theirs)
+    os.close(theirs)
+    with os.fdopen(ours, "r+b", buffering=0) as terminal:
+
+        def wait_for(words):
+            shown = b""
+            while words not in shown:
+                assert select.select([terminal], [], [], DEADLINE_S)[0], shown
+                shown += terminal.read(1000)
+
+        wait_for(b"clicks 0")
+        form.click("newsletter")
+        wait_for(b"clicks 1")
+        xdotool("key", "alt+Tab")
+        terminal.write(f"{PASSWORD}\nexpect It is ticked\nNote: 遅い\n".encode())
+        wait_for(b"Noted.")
+        terminal.write(b"\x03")
+        assert process.wait(DEADLINE_S) == 0
+
+    recording = uicaliper.load_recording(folder)
+    assert [(step.type, step.expected, step.note) for step in recording.steps] == [
+        ("Click", "It is ticked", "遅い")
+    ]
+    assert (recording.tester, bool(recording.system)) == ("Aiko", True)
+    check_no_secret(folder, PASSWORD)
+
+
 PARTS = [
     "record.ndjson",
     "uia.ndjson",
     "session.ndjson",
+    "notes.ndjson",
     "report.html",
     "screenshots/0001_after.png",
     "accepted/steps.json",

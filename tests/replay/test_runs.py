@@ -12,12 +12,14 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 from PIL import Image
+from playwright.sync_api import expect
 
 from tests.replay.builders import WINDOW, control
 from tests.replay.sessions import SECRET, replay, verdicts
 from tests.support.commands import ROOT, run
 from uicaliper import BadInput, Comparison, Element, Finding, Rect, StepResult
 from uicaliper.cli.main import main
+from uicaliper.files.recording import RecordingFolder
 from uicaliper.model.frame import BACKDROP
 from uicaliper.model.settings import Config
 from uicaliper.replay.accepting import accept
@@ -27,6 +29,7 @@ from uicaliper.replay.results import StepSnapshot, Update
 from uicaliper.replay.secrets_unplayed import earlier_secrets
 from uicaliper.replay.step_loop import PlayedStep
 from uicaliper.replay.step_range import StepRange, parse_steps, steps_text
+from uicaliper.steps.recordings import store_note
 from uicaliper.verify.reports.earlier import holds_other_work
 
 VARIABLE = "UICALIPER_SECRET_PASSWORD"  # of step 5
@@ -151,6 +154,37 @@ def test_a_partial_run_never_reads_as_a_whole_one(folder, tmp_path):
     assert "<title>Replay of customer, only steps 2-3 of 12 · " in page
     assert f"<dt>Date</dt><dd>{replayed.began:%Y-%m-%d}" in page
     assert not any(map(holds_other_work, (junit, html)))  # so that the next run may replace them
+
+
+def test_the_reports_have_the_replays_own_heading_and_the_notes(folder, tmp_path, monkeypatch):
+    shutil.copy(ROOT / "tests/samples/notes-v1/notes.ndjson", folder)
+    store_note(RecordingFolder(folder), "Signed in with open-sesame", None, step=5)
+    monkeypatch.setenv(VARIABLE, "open-sesame")
+    monkeypatch.setenv("UICALIPER_BUILD", "3.0")
+    monkeypatch.delenv("UICALIPER_TESTER", raising=False)
+    replayed = Run(folder, Config())
+    replayed.played += map(played, replayed.chosen)
+
+    write_reports(replayed, junit=(junit := tmp_path / "junit.xml"), html=(html := tmp_path / "replay.html"))
+
+    facts = {fact.get("name"): fact.get("value") for fact in ElementTree.parse(junit).iter("property")}
+    assert (facts["test_id"], facts["build"], "tester" in facts) == ("TC-101", "3.0", False)
+    assert facts["recorded"].endswith("by Aiko Tanaka, build 2.4.1")
+    for text in (junit.read_text("utf-8"), html.read_text("utf-8")):
+        assert all(words in text for words in ("TC-101", "has 4 rows", "three demo", "Signed in with ***"))
+
+
+@pytest.mark.parametrize("has_scripts", [True, False])
+def test_the_page_opens_at_the_first_failure(browser, folder, tmp_path, has_scripts):
+    replayed = Run(folder, Config())
+    replayed.played += (played(p, *[fault()] * (p.line.step.seq in (4, 9))) for p in replayed.chosen)
+    write_reports(replayed, junit=None, html=(html := tmp_path / "replay.html"))
+
+    with browser.new_page(java_script_enabled=has_scripts) as page:
+        page.goto(html.as_uri())
+
+        expect(page.locator("#screen-4 .findings")).to_be_in_viewport()
+        expect(page.locator("h1")).not_to_be_in_viewport()
 
 
 def test_another_desktop_is_told_first_and_a_failure_points_to_the_text_mode(folder, tmp_path):

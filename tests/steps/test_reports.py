@@ -1,5 +1,6 @@
 """The three reports, each opened with what a reader would use: Chromium, a Markdown parser, a spreadsheet library."""
 
+import itertools
 import re
 import shutil
 from urllib.parse import unquote
@@ -11,9 +12,12 @@ from PIL import Image, ImageDraw
 from playwright.sync_api import expect
 
 from tests.steps.builders import WINDOW, click, form, key, ndjson, node, session, shot
-from tests.support.commands import run
+from tests.support.commands import lines_of, run
 from tests.support.twelve_steps import MOVES
 from uicaliper import write_report
+from uicaliper.files.recording import RecordingFolder
+from uicaliper.model.notes import Heading
+from uicaliper.steps.recordings import store_heading, store_note
 
 DESCRIPTIONS = [move.description for move in MOVES]
 MARKUP = [
@@ -72,9 +76,7 @@ def test_like_changes_share_one_sentence(show, tmp_path):
 
     page = show(make(tmp_path, key(1000, "F5"), trees=[form(0), form(1100, *boxes, title="Saved")]))
 
-    expect(page.locator(".others li")).to_have_text(
-        ["3 checkboxes appeared: “a”, “b”, “c”"]
-    )
+    expect(page.locator(".others li")).to_have_text(["3 checkboxes appeared: “a”, “b”, “c”"])
 
 
 def test_a_page_that_was_left_is_one_sentence(show, tmp_path):
@@ -245,6 +247,64 @@ def test_text_stays_text_in_excel(marked_up):
     assert not [cell for cell in cells if cell.data_type == "f" or cell.hyperlink]
     assert book["Recording"]["B1"].value.strip() == text
     assert book["Steps"]["C2"].value == f"Type {text} into Customer name"
+
+
+def as_read(show, folder, format, **heading):
+    """The texts that a reader of the report sees, each on its own."""
+    if format == "html":
+        page = show(folder)
+        assert page.evaluate("[document.scripts.length, window.ran]") == [1, None]
+        return page.locator("dt, dd, .others li").all_text_contents()
+    report = write_report(folder, format=format, **heading)
+    if format == "md":
+        parts = inline_parts(report)
+        assert {part.type for part in parts} <= {"text", "strong_open", "strong_close", "image"}
+        return [text for part in parts if (text := part.content.strip().removesuffix(":"))]
+    cells = [cell for sheet in openpyxl.load_workbook(report) for row in sheet.iter_rows() for cell in row]
+    assert not [cell for cell in cells if cell.data_type == "f" or cell.hyperlink]
+    return [str(cell.value).strip() for cell in cells if cell.value]
+
+
+@pytest.mark.parametrize("format", ["html", "md", "xlsx"])
+def test_the_heading_and_the_notes_are_text_and_no_row_is_empty(show, tmp_path, format):
+    monitor = {"index": 0, "primary": True, "rect": {"x": 0, "y": 0, "w": 1920, "h": 1080}, "dpi": 144}
+    desktop = {"system": "Windows 11", "monitors": [monitor], "environment": {"theme": "dark"}}
+    start = session(0, "start", utcOffset=-210, toolVersion="0.1.0", **desktop)
+    trees = [form(0), form(1100, node("Button", "x", states=["disabled"])), form(2100, node("Button", "x"))]
+    files = RecordingFolder(
+        make(tmp_path, start, key(1000, "F5"), key(2000, "F6"), session(75_000, "stop"), trees=trees)
+    )
+    store_heading(files, Heading(tester=MARKUP[0], test_id="a\x1b[2J\u202eb", build=" "))
+    store_note(files, MARKUP[1], "=1+1", step=1)
+    store_note(files, "@all", None, step=0)
+
+    texts = as_read(show, tmp_path, format)
+
+    rows = dict(itertools.pairwise(texts))
+    assert [rows[label] for label in ("Tester", "Test id", "Duration", "System", "Screen", "Scale", "Theme")] == [
+        MARKUP[0], "a\ufffd[2J\ufffdb", "1 min 15 s", "Windows 11", "1920x1080", "150%", "dark",
+    ]  # fmt: skip
+    assert rows["Date"].endswith("UTC-03:30")
+    assert {MARKUP[1], "=1+1", "@all", "The x button was enabled"} <= set(texts)
+    assert not {"Build", "Program"} & set(texts)
+
+
+def test_a_heading_given_to_the_report_is_for_that_document_alone(show, sample):
+    store_heading(RecordingFolder(sample), Heading(tester="Aiko", build="1"))
+
+    once, again = as_read(show, sample, "md", tester="", build="2"), as_read(show, sample, "md")
+
+    assert ("Tester" in once, once[once.index("Build") + 1]) == (False, "2")
+    assert again[again.index("Build") + 1] == "1"
+
+
+def test_the_note_of_a_deleted_step_is_shown_without_what_that_step_typed(show, sample):
+    store_note(files := RecordingFolder(sample), "Minato Foods was too long", None, step=3)
+    files.session.write_text(ndjson([line for line in lines_of(files.session) if line.get("seq") != 3]))
+
+    rows = dict(itertools.pairwise(as_read(show, sample, "md")))
+
+    assert rows["Note (of a deleted step)"] == "*** was too long"
 
 
 @pytest.mark.parametrize(

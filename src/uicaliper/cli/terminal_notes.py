@@ -103,12 +103,12 @@ else:
     def _typed_lines(done: threading.Event) -> Iterator[str]:
         # If the job is put in the background during a read, that fails instead of stopping the recorder.
         signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGTTIN})
-        with contextlib.suppress(OSError):  # the terminal was closed
-            while True:
-                is_last = done.wait(_POLL_S)  # a line that is entered just before the end still counts
-                while _is_in_foreground() and select.select([0], [], [], 0)[0]:
-                    if not (line := os.read(0, _LONGEST_LINE_BYTES)):
-                        break  # Ctrl+D
+        with contextlib.suppress(OSError):  # the terminal was closed, or lost
+            while not done.is_set():
+                # A line is read at once, since Ctrl+C makes the terminal drop what is still unread.
+                if not select.select([0], [], [], _POLL_S)[0]:
+                    continue
+                if _is_in_foreground() and (line := os.read(0, _LONGEST_LINE_BYTES)):
                     yield line.decode(sys.stdin.encoding, errors="replace")
-                if is_last:
-                    return
+                else:  # the line is the shell's, or it was Ctrl+D
+                    done.wait(_POLL_S)

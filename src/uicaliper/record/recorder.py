@@ -43,7 +43,7 @@ from uicaliper.model.events import (
 )
 from uicaliper.model.frame import Frame
 from uicaliper.model.inputs import Input, KeyInput, MouseInput, WindowInput
-from uicaliper.model.keys import MODIFIER_KEYS
+from uicaliper.model.keys import KEY_CODES, MODIFIER_KEYS
 from uicaliper.model.ports import Frames, Windows
 from uicaliper.model.window import Window, format_handle
 from uicaliper.record.camera import Camera
@@ -323,7 +323,7 @@ class _Recorder:
     def _is_wanted(self, event: Input) -> bool:
         if isinstance(event, MouseInput):
             return self._only != "keyboard" and (self._mouse_moves or event.action != "Move" or event.drag)
-        return self._only != "mouse" or not isinstance(event, KeyInput)
+        return not isinstance(event, KeyInput) or (self._only != "mouse" and not _switches_windows(event))
 
     def _input_line(self, event: Input, ts: str) -> Event | None:
         """On the writer's thread, as are the methods below."""
@@ -387,6 +387,11 @@ class _Recorder:
             self._ended_by = failure
             return None
         return LastShot(ts=shot.ts, file=PurePath(shot.file or shot.reuse_from or "").name, rect=frame.rect)
+
+
+def _switches_windows(key: KeyInput) -> bool:
+    """The desktop takes it, as when the tester turns to the terminal. As a step, it would wreck a replay."""
+    return key.vk == KEY_CODES["Tab"] and not {"Alt", "Win"}.isdisjoint(key.modifiers)
 
 
 def _leaving_or_returning(event: Input) -> Literal["leaves", "returns"] | None:

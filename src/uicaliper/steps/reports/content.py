@@ -23,8 +23,8 @@ from uicaliper.steps.reports.heading import (
 from uicaliper.steps.reports.pictured import NewTexts, dialog_results
 from uicaliper.steps.reports.pictures import PicturePair, PicturePairer
 from uicaliper.steps.reports.results import Rank, Result, best, other_changes, results_of
-from uicaliper.steps.sightings import Shot
 from uicaliper.steps.shot_pictures import ShotPictures
+from uicaliper.steps.sightings import Shot
 
 log = logging.getLogger(__name__)
 
@@ -64,7 +64,9 @@ class ReportContent:
     sections: list[StepSection]
 
 
-def report_content(recording: StepList, shots: ShotFinder, pictures: ShotPictures, *, name: str) -> ReportContent:
+def report_content(
+    recording: StepList, shots: ShotFinder, pictures: ShotPictures, *, name: str
+) -> ReportContent:
     """`name` is that of the recording's folder. It is the title if neither the window's nor the program's is known."""
     stamps = [recording.started_ts, *(step.ts for step in recording.steps), recording.stopped_ts]
     times = [to_ms(ts) for ts in stamps if ts]

@@ -186,8 +186,9 @@ addEventListener("hashchange", followAddress);
 followAddress();
 // Autofocus only brings the card into sight, and may leave its title out.
 if (failure && !location.hash) {
+  failure.focus({ preventScroll: true });
   if (failure.getBoundingClientRect().top + scrollY > innerHeight / 2) failure.scrollIntoView();
-  else failure.focus({ preventScroll: true });
+  else scrollTo(0, 0); // the heading fits in too
   document.querySelector(".side a[aria-current]").scrollIntoView({ block: "nearest" });
 }
 
