@@ -26,7 +26,7 @@ def test_the_terminal_is_left_to_a_script_and_to_the_shell(tmp_path):
     ours, theirs = os.openpty()
     shell = "setsid", "--ctty", "bash", "-mc", "\n".join([*commands, "true"])  # -m: as at a prompt
 
-    with open(ours, "rb"), open(theirs, "rb"):
+    with os.fdopen(ours, "rb"), os.fdopen(theirs, "rb"):
         said = subprocess.check_output(shell, stdin=theirs, stderr=theirs, cwd=tmp_path, timeout=DEADLINE_S)
 
     assert said.decode().split() == list(map(str, commands.values()))
