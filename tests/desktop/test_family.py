@@ -5,14 +5,18 @@ import signal
 import subprocess
 import sys
 from contextlib import closing
+from types import SimpleNamespace
 
 import psutil
 import pytest
 
 from tests.support import offspring
 from tests.support.waiting import DEADLINE_S, wait_until
+from uicaliper.desktop.app_watch import AppWatch
 from uicaliper.desktop.family import Family
 from uicaliper.desktop.launch import quoted_output
+from uicaliper.model.geometry import Rect
+from uicaliper.model.window import Window
 
 
 def test_the_children_of_a_crashed_app_are_ended_and_the_caller_s_own_stay(spawn, tmp_path):
@@ -81,3 +85,29 @@ def test_quoted_output_hides_what_may_be_a_secret_and_is_safe_in_a_terminal():
         "  + *** *** in /home/me",
         "  \\u001b[2J",
     ]
+
+
+def test_an_app_s_daemon_counts_as_its_own_but_another_launched_app_does_not(tmp_path):
+    os.mkfifo(tmp_path / "go")
+    waiting = [
+        "sh",
+        "-c",
+        'cat go; exec "$@"',
+        "sh",
+        "sh",
+        "-c",
+        "(setsid sleep 600 & echo $! > pid); sleep 600",
+    ]
+    with closing(Family()) as family, closing(Family()) as other:
+        app = family.start(waiting, os.environ, tmp_path)
+        window = Window(handle=1, title="", process="sh", pid=app.pid, rect=Rect(0, 0, 9, 9))
+        with closing(AppWatch(window, SimpleNamespace(list=list))) as watch:
+            stranger = other.start(["sleep", "600"], os.environ)
+            (tmp_path / "go").write_text("")
+            daemon = int(
+                wait_until(lambda: (tmp_path / "pid").exists() and (tmp_path / "pid").read_text(), "it")
+            )
+            process = psutil.Process(daemon)
+            wait_until(lambda: (process.ppid(), process.name()) == (family.ancestor_pid, "sleep"), "adoption")
+
+            assert watch.new_processes() & {daemon, stranger.pid} == {daemon}

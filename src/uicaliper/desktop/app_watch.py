@@ -42,14 +42,16 @@ class AppWatch:
         self._process: psutil.Process | None = None
         self._exit: _ExitCode | None = None
         self._environment: set[tuple[str, str]] = set()
-        self._group, self._grandparents = 0, set[int]()
+        self._group, self._grandparents, self._keepers = 0, set[int](), set[int]()
         with contextlib.suppress(psutil.Error, OSError):
             if window.pid:
                 self._process = psutil.Process(window.pid)
                 self._exit = _ExitCode(window.pid)
                 if sys.platform != "win32":
                     self._group = os.getpgid(window.pid)
-                    self._grandparents = {parent.pid for parent in self._process.parents()[1:]}
+                    parents = self._process.parents()
+                    self._grandparents = {parent.pid for parent in parents[1:]}
+                    self._keepers = {parent.pid for parent in parents if parent.name() == keeper.NAME}
                     self._environment = _environment_of(self._process)
         self.at_first = self.other_windows()
         """The other windows that were open when the watch began."""
@@ -125,7 +127,8 @@ class AppWatch:
         group = os.getpgid(pid)
         is_adopted = (
             parent.pid == 1
-            or parent.name() in ("systemd", keeper.NAME)
+            or parent.name() == "systemd"
+            or parent.pid in self._keepers
             # A child is in its parent's process group or leads its own, unless the parent has adopted it.
             or group not in (pid, os.getpgid(parent.pid))
             or (group == self._group and parent.pid in self._grandparents)

@@ -73,9 +73,9 @@ def fix_look(folder: Path, environ: Mapping[str, str]) -> dict[str, str | None]:
 
 def font_folders(environ: Mapping[str, str]) -> list[str]:
     home = environ.get("HOME", "")
-    own = environ.get("XDG_DATA_HOME") or f"{home}/.local/share"
+    own = [environ.get("XDG_DATA_HOME"), f"{home}/.local/share"]  # On a private desktop the first is empty.
     shared = ["/usr/share", "/usr/local/share", *(environ.get("XDG_DATA_DIRS") or "").split(":")]
-    return [*dict.fromkeys(f"{top.rstrip('/')}/fonts" for top in (*shared, own) if top), f"{home}/.fonts"]
+    return [*dict.fromkeys(f"{top.rstrip('/')}/fonts" for top in (*shared, *own) if top), f"{home}/.fonts"]
 
 
 def font_settings(system_rules: Iterable[Path], environ: Mapping[str, str]) -> str:
