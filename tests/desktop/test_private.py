@@ -177,3 +177,11 @@ def test_wrong_arguments_start_nothing(cli, words, cause):
     done = cli("desktop", *words.split())
 
     assert (done.code, cause in done.err) == (1, True)
+
+
+def test_java_s_list_of_fonts_is_outdated_on_the_way_in_and_out(desktop, monkeypatch, tmp_path):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    with private_desktop((640, 480)):
+        os.utime(tmp_path / "fontconfig", (0, 0))
+
+    assert (tmp_path / "fontconfig").stat().st_mtime > 0

@@ -16,7 +16,7 @@ from pathlib import Path
 
 from uicaliper.desktop.family import DESKTOP_PIPE, Family, Process, without_secrets
 from uicaliper.desktop.keeper import remove_folder
-from uicaliper.desktop.private_look import DPI, fix_look, write_gtk_settings
+from uicaliper.desktop.private_look import DPI, fix_look, outdate_java_fonts, write_gtk_settings
 from uicaliper.desktop.private_needs import require_packages
 from uicaliper.model.errors import BadInput, Unavailable
 
@@ -127,6 +127,8 @@ def private_desktop(
             family = parts.enter_context(contextlib.closing(Family()))
             family.host_desktop(folder / "running")
             parts.callback(remove_folder, folder)  # in case the keeper has been killed
+            outdate_java_fonts(os.environ)
+            parts.callback(outdate_java_fonts, dict(os.environ))  # so that the user gets their own back
             parts.callback(family.close)
             yield _Starter(family, folder).start(screen, show, server_options)
     else:

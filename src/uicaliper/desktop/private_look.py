@@ -3,6 +3,8 @@
 The look is that of a stock Debian: DejaVu with slight hinting and grey smoothing, and each toolkit's own theme.
 """
 
+import contextlib
+import os
 import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -71,6 +73,17 @@ def fix_look(folder: Path, environ: Mapping[str, str]) -> dict[str, str | None]:
     }
 
 
+def outdate_java_fonts(environ: Mapping[str, str]) -> None:
+    """Java keeps one list of default fonts for all of a user's desktops, until fontconfig's cache is newer."""
+    with contextlib.suppress(OSError):
+        _font_cache(environ).mkdir(parents=True, exist_ok=True)
+        os.utime(_font_cache(environ))
+
+
+def _font_cache(environ: Mapping[str, str]) -> Path:
+    return Path(environ.get("XDG_CACHE_HOME") or f"{environ.get('HOME') or '/dev/null'}/.cache", "fontconfig")
+
+
 def font_folders(environ: Mapping[str, str]) -> list[str]:
     home = environ.get("HOME", "")
     own = [environ.get("XDG_DATA_HOME"), f"{home}/.local/share"]  # On a private desktop the first is empty.
@@ -80,7 +93,6 @@ def font_folders(environ: Mapping[str, str]) -> list[str]:
 
 def font_settings(system_rules: Iterable[Path], environ: Mapping[str, str]) -> str:
     """Every installed font can be named or fallen back on, but none takes the place of a default one."""
-    cache = environ.get("XDG_CACHE_HOME") or f"{environ.get('HOME', '')}/.cache"
     kept = sorted((p for p in system_rules if not _REPLACED_RULES.match(p.name)), key=lambda p: p.name)
     defaults = [
         f"<alias><family>{generic}</family><prefer><family>{font}</family></prefer></alias>"
@@ -106,7 +118,7 @@ def font_settings(system_rules: Iterable[Path], environ: Mapping[str, str]) -> s
         *(f"<dir>{escape(folder)}</dir>" for folder in font_folders(environ)),
         *(
             f"<cachedir>{escape(folder)}</cachedir>"
-            for folder in ("/var/cache/fontconfig", f"{cache}/fontconfig")
+            for folder in ("/var/cache/fontconfig", str(_font_cache(environ)))
         ),
         *(
             f'<match><test name="family"><string>{other}</string></test>'
