@@ -113,7 +113,7 @@ class Values:
         )
 
 
-def _of_a_table(rows: Sequence[Sequence[Shown]]) -> list[Sequence[Shown]]:
+def _of_a_table(rows: Sequence[list[Shown]]) -> list[list[Shown]]:
     """Texts of two panes may stand side by side by chance. In a table, several rows share their columns."""
 
     def is_aligned(one: Sequence[Shown], other: Sequence[Shown]) -> bool:
