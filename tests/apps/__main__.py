@@ -18,9 +18,9 @@ from pathlib import Path
 
 from tests.apps.naming import Name, judge_names
 from tests.apps.scenario import SCREEN, Scenario, load, names
+from tests.apps.sitting import CHECK_FAILED
 
 ROOT = Path(__file__).resolve().parents[2]
-CHECK_FAILED = 4  # uicaliper's exit code
 LEAST_NAMED = 0.85  # of an app's clicks; an icon in an app with no tree has no name to find
 SITTING_DEADLINE_S = 600
 
@@ -56,15 +56,17 @@ def sit(name: str, folder: Path, log_name: str, *task: str, wanted: int = 0) -> 
         desktop.terminate()  # and not killed, so that it ends what it started
     if (code := desktop.wait()) != wanted:
         lines = log.read_text(errors="replace").splitlines()
-        verdicts = [line for line in lines if line.startswith(("PASS", "FAIL", "INCONCLUSIVE", "Stopped"))]
+        verdicts = [
+            line for line in lines if line.startswith(("PASS", "FAIL", "INCONCLUSIVE", "Stopped", "E  "))
+        ]
         ending = "".join(f"\n    {line}" for line in verdicts or lines[-3:])
         print(f"{name}, {log_name}: exit code {code}, not {wanted}{ending}", file=sys.stderr)
     return code == wanted
 
 
-def check(name: str, folder: Path, times: int, busy: bool, reports: bool) -> Result:
+def check(name: str, folder: Path, times: int, busy: bool, reports: bool, task: str) -> Result:
     def replay(run: str, *variant: str, wanted: int = 0) -> bool:
-        return sit(name, folder, run, "replay", *variant, *["--html", f"{run}.html"] * reports, wanted=wanted)
+        return sit(name, folder, run, task, *variant, *["--html", f"{run}.html"] * reports, wanted=wanted)
 
     result, steps = Result(load(name)), folder / "recording/session.ndjson"
     if not steps.exists():
@@ -114,6 +116,14 @@ def parse_arguments() -> argparse.Namespace:
     add(
         "--times", type=int, default=3, metavar="N", help="replays into the unchanged app (3); 0 only records"
     )
+    add(
+        "--export",
+        dest="task",
+        action="store_const",
+        const="export",
+        default="replay",
+        help="run each recording as an exported pytest file, in place of a replay",
+    )
     add("--busy", action="store_true", help="keep every core busy during the recording")
     add(
         "--keep",
@@ -149,7 +159,7 @@ def main() -> int:
             folder.mkdir(parents=True, exist_ok=True)
         if args.rehearse:
             return int(False in list(pool.map(rehearse, args.names, folders)))
-        check_app = partial(check, times=args.times, busy=args.busy, reports=bool(args.keep))
+        check_app = partial(check, times=args.times, busy=args.busy, reports=bool(args.keep), task=args.task)
         results = list(pool.map(check_app, args.names, folders))
     print(table(results, args.times))
     return int(not all(result.holds(args.times) for result in results))

@@ -1,6 +1,6 @@
-"""One sitting at a private desktop: start the app in a new home folder, then rehearse, record or replay.
+"""One sitting at a private desktop: start the app in a new home folder, then rehearse, record, or play again.
 
-    uicaliper desktop -- python -m tests.apps.sitting NAME FOLDER rehearse|record|replay [--changed] [--busy]
+    uicaliper desktop -- python -m tests.apps.sitting NAME FOLDER rehearse|record|replay|export [--changed] [--busy]
 
 The exit code is that of uicaliper, or 125 if the app did not start. The desktop ends all that is left running.
 """
@@ -14,6 +14,7 @@ import sys
 import time
 from pathlib import Path
 
+import pytest
 from PIL import ImageGrab
 
 from tests.apps import wine
@@ -21,6 +22,7 @@ from tests.apps.hands import WINDOW_DEADLINE_S, Hands, NoWindow, await_window
 from tests.apps.scenario import Scenario, load
 
 NOT_SET_UP = 125  # none of uicaliper's own codes
+CHECK_FAILED = 4  # uicaliper's exit code
 LOOK_S = 2  # a person looks at the window before the first action and after the last
 
 
@@ -42,12 +44,29 @@ def start_app(scenario: Scenario, folder: Path, changed: bool) -> None:
 
 
 def start_uicaliper(scenario: Scenario, *arguments: str) -> subprocess.Popen[bytes]:
-    """Its output is a pipe, since Python under Wine cannot inherit a file."""
     program = wine.UICALIPER if scenario.wine else ["uicaliper"]
+    return start_piped([*program, *arguments, "--title", scenario.title])
+
+
+def start_piped(command: list[str]) -> subprocess.Popen[bytes]:
+    """Its output is a pipe, since Python under Wine cannot inherit a file."""
     copier = subprocess.Popen(["cat"], stdin=subprocess.PIPE)
-    command = [*program, *arguments, "--title", scenario.title]
     with copier.stdin as pipe:
         return subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=pipe, stderr=pipe)
+
+
+def run_exported(scenario: Scenario) -> int:
+    """As a pytest file, which takes the running app. A failed test gives uicaliper's code for a failed check."""
+    test = Path("test_exported.py")
+    if not test.exists() and (
+        code := start_uicaliper(scenario, "export", "recording", "--out", str(test)).wait()
+    ):
+        return code
+    python = wine.UICALIPER[0] if scenario.wine else sys.executable
+    code = start_piped(
+        [python, "-m", "pytest", "-q", "--tb=short", "-p", "no:cacheprovider", str(test)]
+    ).wait()
+    return CHECK_FAILED if code == pytest.ExitCode.TESTS_FAILED else code and NOT_SET_UP
 
 
 def rehearse(scenario: Scenario, hands: Hands, pictures: Path) -> int:
@@ -84,7 +103,7 @@ def main() -> int:
     parser = argparse.ArgumentParser()
     parser.add_argument("name")
     parser.add_argument("folder", type=lambda text: Path(text).resolve())
-    parser.add_argument("task", choices=["rehearse", "record", "replay"])
+    parser.add_argument("task", choices=["rehearse", "record", "replay", "export"])
     parser.add_argument("--changed", action="store_true")
     parser.add_argument("--busy", action="store_true")
     parser.add_argument("--html", metavar="FILE", help="where a replay writes its report")
@@ -99,6 +118,8 @@ def main() -> int:
             return rehearse(scenario, hands, Path("rehearsal-changed" if args.changed else "rehearsal"))
         if args.task == "record":
             return record(scenario, hands, args.busy)
+        if args.task == "export":
+            return run_exported(scenario)
         return start_uicaliper(
             scenario, "replay", "recording", *["--html", args.html] * bool(args.html)
         ).wait()

@@ -14,6 +14,7 @@ from uicaliper.export.source import Call, on_control
 from uicaliper.model import boxes
 from uicaliper.model.geometry import Rect
 from uicaliper.model.node import Node
+from uicaliper.replay.control import Control
 from uicaliper.replay.results import Point
 from uicaliper.replay.target_in_tree import is_shown
 
@@ -21,6 +22,8 @@ IsFleeting = Callable[[Rect], bool]
 """Whether what stands in this box of the screen is there by chance, as under the pointer or in a tooltip."""
 
 _MOST_ENABLED = 2  # more controls than this follow a mode of the app, and are no result of their own
+_MOST_MESSAGES = 3  # a dialog with more texts is a form, and they are its labels
+_LONGEST_ID = 30  # Qt gives a whole path as the id
 _LONGEST_VALUE = 200  # characters; of a longer document, the new lines are checked
 _WITH_VALUE = (*TEXT_FIELDS, "Slider")
 _WITH_TEXT = ("Text", "ListItem", "TreeItem", "DataItem", "Hyperlink", "StatusBar")
@@ -49,14 +52,15 @@ class TreeChanges:
         fields, lines = self._fields()
         rows, in_rows = self._rows()
         texts = [*lines, *(one for one in self._texts() if id(one) not in in_rows)]
+        labels = [call for one in texts if one.path for call in self._by_id(one)]
         return News(
-            [*self._window(), *self._states(), *fields, *self._sorting()],
+            [*self._title(), *self._states(), *fields, *labels, *self._sorting()],
             [*texts, *(row[0] for row in rows if len(row) == 1)],
             [row for row in rows if len(row) > 1],
         )
 
-    def openings(self, origin: Point | None) -> list[Shown]:
-        """The titles of new dialogs, and the items of the menu that opened at `origin`.
+    def openings(self, origin: Point | None) -> News:
+        """The dialogs that closed, what new ones say, and the items of the menu that opened at `origin`.
 
         A submenu beside that one only opened under the passing pointer.
         """
@@ -73,8 +77,17 @@ class TreeChanges:
             key=lambda menu: boxes.gap(boxes.joint(item.box for item in menu), start) if start else 0,
             default=[],
         )
-        titles = [one for one in self._fresh if len(one.path) == 2 and _is_dialog(one.path[-1])]
-        return [*titles, *(item for item in items if self._is_steady(item.text))]
+        said = []
+        for title in (one for one in self._fresh if len(one.path) == 2 and _is_dialog(one.path[-1])):
+            texts = [one for one in self._texts() if one.path[1] is title.path[-1]]
+            said += [title, *(texts if len(texts) <= _MOST_MESSAGES else ())]
+        closed = [
+            Call("app.assert_gone", [dialog.name])
+            for dialog in filter(_is_dialog, self._old_root.children)
+            if self._is_steady(dialog.name)
+            and not any(node.name == dialog.name for node in self._root.walk())
+        ]
+        return News(closed, [*said, *(item for item in items if self._is_steady(item.text))])
 
     def captions(self) -> list[Shown]:
         """New texts that are no values. One of them still shows that the app has answered."""
@@ -85,12 +98,19 @@ class TreeChanges:
             if one.path[-1].control_type in kinds and not _is_in(one.path, "MenuItem")
         ]
 
-    def _window(self) -> Iterator[Call]:
-        for dialog in filter(_is_dialog, self._old_root.children):
-            if self._is_steady(dialog.name) and not any(
-                node.name == dialog.name for node in self._root.walk()
-            ):
-                yield Call("app.assert_gone", [dialog.name])
+    def _by_id(self, one: Shown) -> Iterator[Call]:
+        """For a text whose control has an id, so that a failure can say what it reads instead."""
+        node = one.path[-1]
+        if (
+            node.control_type == "Text"
+            and 0 < len(node.automation_id) <= _LONGEST_ID
+            and node.name == one.text
+        ):
+            control = controls.in_tree(self._new, one.path, self._is_steady, for_value=True)
+            if control == Control(node.automation_id) and not _is_dialog(one.path[1]):
+                yield on_control("assert_text", control, one.text)
+
+    def _title(self) -> Iterator[Call]:
         if (title := self._root.name) not in ("", self._old_root.name) and self._is_steady(title):
             yield Call("app.assert_title", [title])
 

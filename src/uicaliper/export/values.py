@@ -59,7 +59,7 @@ class Values:
         old, self._last_look = self._last_look, look
         if not (old.tree and look.tree):
             return News()
-        return News(texts=TreeChanges(old, look, self._is_steady, is_fleeting).openings(origin))
+        return TreeChanges(old, look, self._is_steady, is_fleeting).openings(origin)
 
     def _in_tree(self, look: Look, is_fleeting: IsFleeting) -> News:
         old, self._tree_look = self._tree_look, look
@@ -68,7 +68,7 @@ class Values:
         self._seen.update((one.text, one.box) for one in old.in_tree)
         changes = TreeChanges(old, look, self._is_steady, is_fleeting)
         news = self._without_uncovered(changes.values())
-        return news if any(news) or changes.openings(None) else News(texts=changes.captions()[:1])
+        return news if any(news) or any(changes.openings(None)) else News(texts=changes.captions()[:1])
 
     def _drawn(self, new: Look, is_fleeting: IsFleeting) -> News:
         old, self._pixel_look = self._pixel_look, new

@@ -56,6 +56,8 @@ def export(
     elif last:  # where the file will be saved is not known
         check = Call("app.assert_screen", [_from_here(folder)])
     body = [*steps.lines(check if last else None), *[check] * (not last)]
+    if not any(isinstance(line, Call) and line.function.startswith("app.assert") for line in body):
+        log.warning("The recording shows no result to check, so the test has no assertion. Add one.")
     source = _source(plan, _launch(plan, command, window), body)
     if out:
         files = {out: source.encode()}

@@ -1,0 +1,175 @@
+"""Which call and which assertions a step gets, from literal trees."""
+
+import pytest
+from msgspec.structs import replace
+
+from tests.replay.builders import node, window
+from uicaliper import Rect, Step, Window
+from uicaliper.export.actions import Actions
+from uicaliper.export.recorded import Look
+from uicaliper.export.source import lines_of
+from uicaliper.export.values import Values
+from uicaliper.model.events import MouseEvent
+from uicaliper.model.node import GridSummary
+from uicaliper.model.steps import StepInput, StepTarget
+from uicaliper.replay.plan_script import ScriptLine
+
+WINDOW = Window(handle=1, title="App", process="app", pid=1, rect=Rect(0, 0, 600, 400))
+
+
+def text_of(lines):
+    return ["".join(map(str.strip, lines_of(line))) for line in lines]
+
+
+def actions(tree, control, kind="Click", point=None, line=None, **given):
+    x, y = point or (control.rect.x + control.rect.w // 2, control.rect.y + control.rect.h // 2)
+    target = StepTarget(source="UIA", name=control.name, control_type=control.control_type, rect=control.rect)
+    step = Step(seq=1, ts="", type=kind, input=StepInput(sx=x, sy=y, **given), target=target)
+    return Actions(
+        ScriptLine(step=step, tree_before=tree, **line or {}), Look(None, tree, WINDOW), lambda _: True
+    )
+
+
+def click(tree, control, **more):
+    return text_of([actions(tree, control, **more).pointing(is_triple=False, places_caret=False)])[0]
+
+
+def assertions(before, after, is_steady=lambda _: True):
+    values = Values(Look(None, before, WINDOW), is_steady, lambda: True)
+    return text_of(values.after(Look(None, after, WINDOW), lambda _: False, origin=(20, 10), has_tree=True))
+
+
+def table(*rows):
+    titles = [
+        node("HeaderItem", name, (100 * at, 100, 100, 20)) for at, name in enumerate(("Item", "Qty", "Price"))
+    ]
+    lines = [
+        node(
+            "DataItem", "", (0, y := 120 + 20 * number, 300, 20),
+            *(node("DataItem", text, (100 * at, y, 100, 20)) for at, text in enumerate(row)), row=number,
+        )
+        for number, row in enumerate(rows)
+    ]  # fmt: skip
+    header = node("Header", "", (0, 100, 300, 20), *titles)
+    return node("DataGrid", "Stock", (0, 100, 300, 200), header, *lines, summary=GridSummary(len(rows), 3))
+
+
+def test_a_control_gets_the_plainest_description_that_finds_only_it():
+    rows = [
+        (node("Text", name, (10, y, 80, 20)), node("Button", "Delete", (100, y, 60, 20)))
+        for name, y in (("Tea", 10), ("Rice", 40))
+    ]
+    ok, save = node("Button", "OK", (310, 250, 60, 20)), node("Button", "Save", (200, 10, 60, 20))
+    dialog = node("Window", "Confirm", (300, 200, 200, 100), ok)
+    tree = window(*rows[0], *rows[1], save, node("Button", "OK", (200, 40, 60, 20)), dialog)
+
+    assert click(tree, save) == 'app.click("Save")'
+    assert click(tree, ok) == 'app.click("OK", within="Confirm")'
+    assert click(tree, rows[1][1]) == 'app.click("Delete", role="Button", near="Rice")'
+
+
+def test_a_cell_whose_text_others_share_goes_by_its_row_and_column():
+    grid = table(("Tea", "2", "9"), ("Rice", "2", "5"))
+
+    assert click(window(grid), grid.children[2].children[1]) == 'app.click(cell("Rice", "Qty"))'
+
+
+def test_the_place_is_kept_only_where_it_matters():
+    spinner = node("Spinner", "Copies", (10, 10, 100, 24))
+
+    assert click(window(spinner), spinner, point=(104, 14)) == 'app.click("Copies", at=(94, 4))'
+    assert click(window(spinner), spinner, modifiers=("Ctrl",), button="Middle").startswith(
+        'app.click("Copies", button="Middle", keys="Ctrl"'
+    )
+
+
+def test_a_submenu_that_opened_under_the_pointer_gets_a_hover():
+    pdf = node("MenuItem", "As PDF", (110, 40, 100, 20))
+    export = node("MenuItem", "Export", (10, 40, 100, 20), pdf)
+    tree = window(node("MenuBar", "", (0, 0, 600, 20), node("MenuItem", "File", (10, 0, 40, 20), export)))
+
+    assert text_of(actions(tree, pdf).hovers([(20, 10)], None)) == ['app.hover("Export")']
+    assert actions(tree, pdf).hovers([(20, 10), (50, 50)], None) == []
+
+
+def test_a_drag_keeps_its_bends():
+    canvas = node("Pane", "Sketch", (0, 0, 600, 400))
+
+    def drag(*points):
+        names = ["LeftDown", *["Move"] * (len(points) - 2), "LeftUp"]
+        events = [(at, MouseEvent(ts="", action=names[at], sx=x, sy=y)) for at, (x, y) in enumerate(points)]
+        (x, y), (end_x, end_y) = points[0], points[-1]
+        given = {"start_sx": x, "start_sy": y, "end_sx": end_x, "end_sy": end_y}
+        return text_of(
+            [actions(window(canvas), canvas, "DragAndDrop", line={"inputs": events}, **given).drag()]
+        )[0]
+
+    assert drag((10, 10), (50, 12), (110, 10)) == 'app.drag("Sketch", by=(100, 0), at=(10, 10))'
+    assert "by=(100, 100), via=[(100, 0)]" in drag((10, 10), (60, 10), (110, 10), (110, 60), (110, 110))
+    assert "by=(0, 0), via=[(100, 0), (100, 100)]" in drag((10, 10), (110, 10), (110, 110), (10, 10))
+
+
+def test_text_is_typed_into_a_field_by_name_only_if_it_went_to_the_end():
+    field = node("Edit", "Name", (10, 10, 100, 24), value="Ltd")
+
+    def typing(value):
+        line = {"tree_after": window(replace(field, value=value))}
+        return text_of([actions(window(field), field, "TextInput", line=line, text="Acme").typing("Acme")])
+
+    assert typing("LtdAcme") == ['app.type("Acme", into="Name")']
+    assert typing("AcmeLtd") == ['app.type("Acme")']
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "expected"),
+    [
+        ({"value": "1"}, {"value": "2"}, 'app.assert_text("Copies", "2")'),
+        ({}, {"states": ("checked",)}, 'app.assert_checked("Copies")'),
+        ({"states": ("checked",)}, {}, 'app.assert_checked("Copies", False)'),
+        ({}, {"states": ("disabled",)}, 'app.assert_enabled("Copies", False)'),
+    ],
+)
+def test_a_changed_value_or_state_is_asserted(before, after, expected):
+    kind = "Edit" if "value" in before else "CheckBox"
+    old, new = (window(node(kind, "Copies", (10, 10, 80, 20), **fields)) for fields in (before, after))
+
+    assert assertions(old, new) == [expected]
+
+
+def test_a_label_goes_by_its_id_if_it_has_one():
+    def total(text, **more):
+        return window(node("Text", text, (10, 10, 80, 20), **more))
+
+    assert assertions(total("1,000"), total("1,500")) == ['app.assert_shows("1,500")']
+    assert assertions(total("1,000", automation_id="total"), total("1,500", automation_id="total")) == [
+        'app.assert_text("total", "1,500")'
+    ]
+
+
+def test_rows_that_came_changed_or_were_sorted_are_asserted():
+    tea, rice = ("Tea", "2", "9"), ("Rice", "3", "5")
+
+    def after(*rows):
+        return assertions(window(table(tea, rice)), window(table(*rows)))
+
+    assert after(tea, rice, ("Salt", "1", "4")) == [
+        'app.assert_row_count("Stock", 3)',
+        'app.assert_row("Salt", "1", "4")',
+    ]
+    assert after(tea, ("Rice", "3", "6")) == ['app.assert_row("Rice", "6")']
+    assert after(rice, tea) == ['app.assert_text(cell(1, "Item"), "Rice")']
+
+
+def test_secrets_and_what_varies_are_not_asserted():
+    def form(password, stamp):
+        field = node("Edit", "Password", (10, 10, 80, 20), value=password)
+        return window(field, node("Text", stamp, (10, 40, 80, 20)))
+
+    assert assertions(form("", "never"), form("hunter2", "10:41"), lambda text: text != "10:41") == []
+
+
+def test_a_dialog_that_opens_and_closes_is_waited_for():
+    dialog = node("Window", "Confirm", (100, 100, 200, 100), node("Text", "Save it?", (110, 130, 80, 20)))
+
+    assert assertions(window(), window(dialog)) == ['app.assert_shows("Confirm", "Save it?")']
+    assert assertions(window(dialog), window()) == ['app.assert_gone("Confirm")']

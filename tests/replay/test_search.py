@@ -1,0 +1,74 @@
+"""A description finds its control, and never the one of another row."""
+
+import pytest
+
+from tests.export.test_steps import table
+from tests.replay.builders import find, node, window
+from uicaliper import BadInput, Control, cell
+
+
+def rows(*, without=None, kind=None):
+    """Three names, each with a button beside it, and in a row of that `kind` if one is given."""
+    found = []
+    for at, name in enumerate(("Invoice 8", "Invoice 9", "Invoice 10")):
+        parts = [node("Text", name, (10, 30 * at, 90, 20))]
+        parts += [node("Button", "Delete", (200, 30 * at, 60, 20))] * (name != without)
+        found += [node(kind, "", (0, 30 * at, 300, 30), *parts)] if kind else parts
+    return window(*found)
+
+
+@pytest.mark.parametrize("kind", [None, "ListItem", "Group"])
+def test_near_takes_the_control_of_that_row_or_none(kind):
+    assert find(rows(kind=kind), "Delete", near="Invoice 9").rect.y == 30
+    assert find(rows(without="Invoice 9", kind=kind), "Delete", near="Invoice 9") is None
+    assert find(rows(without="Invoice 10", kind=kind), "Delete", near="Invoice 10") is None
+
+
+def test_near_stays_in_its_card_though_the_button_of_the_card_above_is_closer():
+    def card(name, y):
+        title, button = node("Text", name, (10, y, 90, 20)), node("Button", "Buy", (10, y + 100, 60, 20))
+        return node("Group", "", (0, y, 300, 125), title, button)
+
+    assert find(window(card("Tea", 0), card("Rice", 125)), "Buy", near="Rice").rect.y == 225
+
+
+def test_a_tie_lists_the_controls_and_nth_settles_it():
+    with pytest.raises(BadInput, match=r'Button "Delete" at 230,10, .* near, within or nth'):
+        find(rows(), "Delete")
+    assert find(rows(), "Delete", nth=3).rect.y == 60
+    assert find(rows(), "Delete", nth=4) is None
+
+
+def test_within_goes_by_the_tree_or_by_a_drawn_frame():
+    city, other = node("Edit", "City", (20, 30, 90, 20)), node("Edit", "City", (20, 130, 90, 20))
+    tree = window(
+        node("Group", "Billing", (0, 0, 300, 90), city), node("Group", "Shipping", (0, 100, 300, 90)), other
+    )
+
+    assert find(tree, "City", within="Billing") is city
+    assert find(tree, "City", within="Shipping") is other
+    assert find(tree, "City", within="Office") is None
+
+
+def test_a_field_is_found_by_its_label_even_if_it_has_a_name():
+    field = node("Edit", "txt1", (100, 10, 90, 20))
+
+    assert find(window(node("Text", "Title:", (10, 10, 60, 20)), field), "Title", role="Edit") is field
+
+
+def test_a_cell_by_numbers_or_by_texts():
+    tree = window(table(("Tea", "2", "9"), ("Rice", "2", "5")))
+
+    assert find(tree, cell(2, 3)).name == find(tree, cell("Rice", "Price", within="Stock")).name == "5"
+    assert find(tree, cell(3, 1)) is find(tree, cell("Salt", "Price")) is find(tree, cell(1, "Tax")) is None
+    with pytest.raises(BadInput, match="The rows 1, 2 all show '2'"):
+        find(tree, cell("2", "Price"))
+
+
+@pytest.mark.parametrize(
+    ("describe", "message"),
+    [(lambda: cell(0, 1), "counts from 1"), (lambda: cell("Tea"), "no address"), (Control, "neither a name")],
+)
+def test_a_wrong_description_says_what_is_wrong(describe, message):
+    with pytest.raises(BadInput, match=message):
+        describe()
