@@ -48,9 +48,16 @@ def fits(expected: Expected, text: str, *, is_read: bool = False) -> bool:
 def shown_in_tree(root: Node) -> list[Shown]:
     """In reading order, without secrets. A text of several lines comes whole, and then a line at a time."""
     found = []
-    for path in paths(without_typed_text(root, everywhere=False)):
+    harmless = {
+        (node.rect, node.name, node.value) for node in without_typed_text(root, everywhere=False).walk()
+    }
+    for path in paths(root):
         node = path[-1]
-        if not (node.rect and is_shown(node)) or holds_secret(node):
+        if (
+            not (node.rect and is_shown(node))
+            or holds_secret(node)
+            or (node.rect, node.name, node.value) not in harmless
+        ):
             continue
         # These have a name that is not drawn.
         is_unwritten = (
