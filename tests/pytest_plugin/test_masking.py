@@ -37,3 +37,13 @@ def test_a_secret_is_masked_however_pytest_shows_it(cli, monkeypatch):
     assert "typed '***'" in printed
     for text in (printed, Path("junit.xml").read_text(encoding="utf-8")):
         assert [part for part in ("Zq9", "w7v", "'Z', 'q'") if part in text] == []
+
+
+def test_a_failed_launch_shows_no_frame_with_the_environment(desktop, cli, monkeypatch):
+    monkeypatch.setenv("DEPLOY_TOKEN", "hunter2")
+    Path("test_app.py").write_text("def test_a(launch_app): launch_app(['./absent'])")
+
+    printed = pytest_run("--showlocals", "--tb=long", "-vvv")
+
+    assert "Cannot launch ./absent" in printed
+    assert "hunter2" not in printed

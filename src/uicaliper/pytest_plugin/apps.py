@@ -13,7 +13,7 @@ from uicaliper.desktop.launch import LaunchedApp, launch_for
 from uicaliper.desktop.private import DEFAULT_SCREEN, parse_screen
 from uicaliper.desktop.windows import resolve
 from uicaliper.files.settings import read_app
-from uicaliper.model.errors import BadInput
+from uicaliper.model.errors import BadInput, UicaliperError
 from uicaliper.model.settings import DEFAULT_TIMEOUT_S, AppSettings
 from uicaliper.model.window import Target, Window
 from uicaliper.pytest_plugin.desktops import Desktops
@@ -57,7 +57,11 @@ class LaunchApp:
         is_named = title or process or pid is not None or hwnd is not None
         target = Target(title=title, process=process, pid=pid, hwnd=hwnd) if is_named else None
         timeout_s = self.settings.timeout_s if timeout_s is None else timeout_s
-        started = self.start(argv, target, screen=screen, cwd=cwd, env=env, timeout_s=timeout_s)
+        try:
+            started = self.start(argv, target, screen=screen, cwd=cwd, env=env, timeout_s=timeout_s)
+        except UicaliperError as error:
+            # pytest would print the arguments of the frames below, and one of them is the whole environment.
+            raise error.with_traceback(None) from None
         app = App(started, timeout_s=timeout_s, pictures=self.results.folder, update=self.updating)
         if isinstance(started, LaunchedApp):
             app._parts.callback(started.close)  # so that a test can close its app, and launch it again
@@ -74,7 +78,6 @@ class LaunchApp:
         env: Mapping[str, str] | None = None,
         timeout_s: float | None = None,
     ) -> LaunchedApp | Window:
-        __tracebackhide__ = True
         settings = self.settings
         if target is None and (settings.title or settings.process):
             target = Target(title=settings.title, process=settings.process)

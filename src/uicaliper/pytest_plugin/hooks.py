@@ -105,7 +105,6 @@ def launch_app(request: pytest.FixtureRequest, monkeypatch: pytest.MonkeyPatch) 
     """
     from uicaliper.pytest_plugin.apps import LaunchApp
 
-    __tracebackhide__ = True
     properties = request.node.user_properties
     launcher = LaunchApp(request.node, monkeypatch, lambda path: properties.append((_UPDATED, str(path))))
     yield launcher
