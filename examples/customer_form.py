@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""A small customer form in Qt: the sample app of the tutorial, the demo and the tests.
+"""A small customer form in Qt: the sample app of the manual, the demo and the tests.
 
 With --report FILE it keeps FILE up to date with where its controls are on the screen and what they
 hold, as JSON, so that a script can click them and see what its input did.

@@ -1,9 +1,11 @@
 #!/usr/bin/env python3
-"""Open, close and fill in the sample app for docs/tutorial.md, so that it needs no screen and no mouse."""
+"""Do by script what the manual asks a reader to do by hand, so that it needs no screen and no mouse."""
 
 import argparse
 import contextlib
 import json
+import os
+import signal
 import subprocess
 import sys
 import time
@@ -62,7 +64,7 @@ def form_pids():
 
 
 def add_customer(folder):
-    """Do the tutorial's manual test in the window that is being recorded into `folder`."""
+    """Add a customer in the sample app's window that is being recorded into `folder`."""
     with uicaliper.App(uicaliper.find_window(pid=wait_for_recording(folder)["pid"])) as app:
         for act, argument, result in (
             (app.click, "Customer name", "Customer name"),
@@ -74,6 +76,24 @@ def add_customer(folder):
             wait_for_text(folder / "uia.ndjson", result)
             time.sleep(PAUSE_S)
         app.press("Ctrl+Q")
+
+
+def uppercase(folder):
+    """Do the tutorial's manual test in Mousepad, and then stop the recorder as Ctrl+C would."""
+    mousepad = psutil.Process(wait_for_recording(folder)["pid"])
+    os.environ.update(mousepad.environ())  # it is on a private desktop, and we are not
+    with uicaliper.App(uicaliper.find_window(pid=mousepad.pid)) as app:
+        for act, argument in (
+            (app.type, "hello, world"),
+            (app.press, "Ctrl+A"),
+            (app.click, "Edit"),
+            (app.click, "Convert"),
+            (app.click, "To Uppercase"),
+        ):
+            act(argument)
+            time.sleep(PAUSE_S)
+    wait_for_text(folder / "uia.ndjson", "HELLO, WORLD")
+    next(parent for parent in mousepad.parents() if "session" in parent.cmdline()).send_signal(signal.SIGINT)
 
 
 def wait_for_recording(folder):
@@ -108,6 +128,9 @@ def main():
     adding = commands.add_parser("add-customer", help="wait for a recording to start, then click and type")
     adding.add_argument("folder", type=Path, help="the recording's --session-dir")
     adding.set_defaults(run=lambda args: add_customer(args.folder))
+    converting = commands.add_parser("uppercase", help="the same for the tutorial's test of Mousepad")
+    converting.add_argument("folder", type=Path, help="the recording's --session-dir")
+    converting.set_defaults(run=lambda args: uppercase(args.folder))
     args = parser.parse_args()
     try:
         args.run(args)

@@ -11,14 +11,15 @@ permissions:
 
 jobs:
   ui-tests:
-    runs-on: ubuntu-24.04
+    runs-on: ubuntu-latest
+    container: debian:12 # the system that you record on, so that the app and its fonts are the same
     timeout-minutes: 30
     steps:
       - uses: actions/checkout@v4
       - name: Install the private desktop and the app
         run: |
-          sudo apt-get update
-          sudo apt-get install -y python3-venv xvfb openbox dbus at-spi2-core fontconfig fonts-dejavu-core libxkbcommon-x11-0 mousepad
+          apt-get update
+          apt-get install -y --no-install-recommends python3-venv xvfb openbox dbus at-spi2-core fonts-dejavu-core libxkbcommon-x11-0 mousepad
       # uicaliper is not on PyPI, so its wheel is kept in the repository.
       - name: Install uicaliper and pytest
         run: |

@@ -1,6 +1,6 @@
-"""Remake the manual's pictures from real runs. From the clone's top folder: `python -m docs.images.make`.
+"""Remake the manual's pictures from real runs.
 
-It needs what scripts/test installs, and no screen.
+From the clone's top folder: `uicaliper desktop -- python -m docs.images.make`. It needs what scripts/test installs.
 """
 
 import io
@@ -12,16 +12,17 @@ import numpy as np
 from PIL import Image
 from playwright.sync_api import sync_playwright
 
-from tests.manual.pages import assert_printed, follow_tutorial
+from tests.manual.pages import RECORD_NEW_CUSTOMER, follow_guide, follow_tutorial
 from tests.support.commands import ROOT, run
 from tests.verify.drawing import Screen
 
 HERE = Path(__file__).parent
-# The picture's name, the tutorial's report, the step to select in its list, and the browser's height.
+# The picture's name, the report, the step to select in its list, and the browser's height.
 REPORTS = [
     ("compare-report", "compare.html", None, 700),
     ("recording-report", "new-customer/report.html", "Click the Save button", 620),
     ("replay-report", "replay.html", "Click the OK button", 600),
+    ("tutorial-report", "beside/editor-tests/recordings/uppercase/report.html", "To Uppercase", 620),
 ]
 BROWSER_WIDTH_PX = 1280
 
@@ -50,8 +51,10 @@ def make_readme_picture(folder):
 
 
 def make_tutorial_pictures(folder):
-    for example, outcome in follow_tutorial(folder):
-        assert_printed(example, outcome.output)
+    follow_guide("compare-a-window.md", folder)
+    follow_guide("replay-as-a-test.md", folder, first=RECORD_NEW_CUSTOMER)
+    (folder / "beside").mkdir()
+    follow_tutorial(folder / "beside")
     save(folder / ".uicaliper/customers.png", "sample-app")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
@@ -60,7 +63,7 @@ def make_tutorial_pictures(folder):
                 viewport={"width": BROWSER_WIDTH_PX, "height": height}, reduced_motion="reduce"
             )
             page.goto((folder / report).as_uri())
-            if name == "recording-report":
+            if report.endswith("/report.html"):
                 page.keyboard.press("s")  # before and after, side by side
             if step:
                 page.locator("nav").get_by_text(step).click()

@@ -17,7 +17,12 @@ TUTORIAL = ROOT / "docs/tutorial.md"
 
 _OUR_COMMAND = re.compile(r"(?:\$ )?(uicaliper .*)")
 _ANY_COMMAND = re.compile(r"\$ (.*)")
-_TUTORIAL_DEADLINE_S = 150  # it takes about 25 s, and pytest's own limit is 180 s
+_PAGE_DEADLINE_S = 150  # the longest takes about 25 s, and pytest's own limit is 180 s
+# The recording that the guide to replay starts from.
+RECORD_NEW_CUSTOMER = (
+    "examples/tutorial.py add-customer new-customer &",
+    "uicaliper session --launch examples/customer_form.py --session-dir new-customer",
+)
 _EXITED = "=== exit code "
 
 
@@ -37,23 +42,30 @@ def page_named(name):
     return page
 
 
+def _fenced(page):
+    return re.findall(r"^```(\w*)\n(.*?)^```", page.read_text(encoding="utf-8"), re.MULTILINE | re.DOTALL)
+
+
 def blocks(page, *languages):
-    fenced = re.findall(r"^```(\w*)\n(.*?)^```", page.read_text(encoding="utf-8"), re.MULTILINE | re.DOTALL)
-    return [text for language, text in fenced if language in languages]
+    return [text for language, text in _fenced(page) if language in languages]
 
 
-def examples(page, pattern=_OUR_COMMAND):
-    """By default, each line that starts one of our commands."""
-    found = []
-    for block in blocks(page, "sh", "bash", "console"):
-        shown = []
-        for line in block.replace("\\\n", " ").splitlines():
-            if command := pattern.fullmatch(line):
-                found.append(Example(command[1], shown := []))
-            elif line.startswith("$ "):
-                shown = []
-            elif block.startswith("$ ") and line:
-                shown.append(line)
+def examples(page):
+    """Each line that starts one of our commands."""
+    return [
+        one for block in blocks(page, "sh", "bash", "console") for one in _examples_in(block, _OUR_COMMAND)
+    ]
+
+
+def _examples_in(block, pattern):
+    found, shown = [], []
+    for line in block.replace("\\\n", " ").splitlines():
+        if command := pattern.fullmatch(line):
+            found.append(Example(command[1], shown := []))
+        elif line.startswith("$ "):
+            shown = []
+        elif block.startswith("$ ") and line:
+            shown.append(line)
     return found
 
 
@@ -74,17 +86,21 @@ def link_clone(folder):
     (folder / ".venv").symlink_to(sys.prefix)
 
 
-def follow_tutorial(folder):
-    """Type every command of the tutorial into one shell, as a reader with no screen would.
+def steps_of(page):
+    """Each command after a `$`, and for each block whose first line names a file, a command that saves it."""
+    steps = []
+    for language, text in _fenced(page):
+        if language in ("python", "toml") and (file := re.match(r"# (\S+\.\w+)\n", text)):
+            steps.append(Example(f"cat > {file[1]} <<'END'\n{text}END", []))
+        elif language == "console":
+            steps += _examples_in(text, _ANY_COMMAND)
+    return steps
 
-    Returns each example with its outcome.
-    """
-    link_clone(folder)
-    install, *others = commands = examples(TUTORIAL, _ANY_COMMAND)
-    # The installer runs in the real clone, because it would point the shared environment at a linked one.
-    lines = [f'(cd "$CLONE" && {install.command})', *(example.command for example in others)]
-    script = "".join(f"{line}\necho {_EXITED}$?\n" for line in lines)
-    env = {name: value for name, value in os.environ.items() if name != "DISPLAY"}
+
+def follow(page, folder, first=()):
+    """Type `first` and then the page's steps into one shell. Returns each example with its outcome."""
+    commands = [*(Example(command, []) for command in first), *steps_of(page)]
+    script = "".join(f"{example.command}\necho {_EXITED}$?\n" for example in commands)
     with subprocess.Popen(
         ["bash"],
         stdin=subprocess.PIPE,
@@ -92,11 +108,11 @@ def follow_tutorial(folder):
         stderr=subprocess.STDOUT,
         encoding="utf-8",
         cwd=folder,
-        env=env | {"CLONE": str(ROOT), "PYTHON": sys.executable},
+        env=_environment(),
         start_new_session=True,
     ) as shell:
         try:
-            transcript, _ = shell.communicate(script, _TUTORIAL_DEADLINE_S)
+            transcript, _ = shell.communicate(script, _PAGE_DEADLINE_S)
         finally:
             with contextlib.suppress(ProcessLookupError):
                 os.killpg(shell.pid, signal.SIGTERM)
@@ -105,13 +121,38 @@ def follow_tutorial(folder):
     return list(zip(commands, (Outcome(int(code), output) for output, code in parts), strict=True))
 
 
+def assert_works_as_typed(page, folder, first=()):
+    for example, (code, output) in follow(page, folder, first):
+        assert_printed(example, output)
+        assert code == (4 if any(line.startswith("FAIL") for line in example.shown) else 0), output
+
+
+def follow_tutorial(folder):
+    """From its second step, in a project beside the clone. Returns the project's folder."""
+    (folder / "uicaliper").symlink_to(ROOT)
+    (project := folder / "editor-tests").mkdir()
+    assert_works_as_typed(TUTORIAL, project)
+    return project
+
+
+def follow_guide(name, folder, first=()):
+    if not (folder / "examples").exists():
+        link_clone(folder)
+    assert_works_as_typed(page_named(name), folder, first)
+
+
+def _environment():
+    """As in an activated Python environment."""
+    return os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+
+
 class Reader:
     """Works through one page's commands in order, in `folder`."""
 
     def __init__(self, name, folder, spawn):
         self.page = page_named(name)
         self.left, self._folder, self._spawn = examples(self.page), folder, spawn
-        self._env = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+        self._env = _environment()
         link_clone(folder)
 
     def runs(self, start, code=0):

@@ -5,11 +5,24 @@ import sys
 
 import pytest
 
-from tests.manual.pages import assert_printed, follow_tutorial
+from tests.manual.pages import RECORD_NEW_CUSTOMER, blocks, follow_guide, follow_tutorial, page_named
 from tests.replay.sessions import actions_shot
-from tests.support.commands import ROOT, having, lines_of, run
+from tests.support.commands import ROOT, having, lines_of
+from tests.support.inner_pytest import pytest_run
 from tests.support.twelve_steps import has, holds, latest_controls
 from tests.support.waiting import wait_until
+from uicaliper.files.image_source import Fetched
+from uicaliper.verify.snapshot_files import scene_of
+
+FAILING_TEST = """
+from uicaliper import secret
+
+def test_b(app, assert_screen):
+    app.type(secret("PASSWORD"), into="Customer name")
+    assert_screen(app)
+    app._engine.timeout_s = 0.1
+    app.assert_text("Customer name", "other")
+"""
 
 
 def perform(folder, *actions):
@@ -25,12 +38,14 @@ def perform(folder, *actions):
 
 @pytest.mark.page("tutorial.md")
 def test_the_tutorial_works_as_typed(desktop, tmp_path):
-    for example, (code, output) in follow_tutorial(tmp_path):
-        assert_printed(example, output)
-        assert code == (4 if any(line.startswith("FAIL") for line in example.shown) else 0), output
+    project = follow_tutorial(tmp_path)
 
-    written = {path.name for path in tmp_path.iterdir() if not path.is_symlink()}
-    assert written == {".uicaliper", "new-customer", "compare.html", "replay.html"}
+    assert (project / ".github/workflows/ui-tests.yml").exists()
+
+
+@pytest.mark.page("compare-a-window.md")
+def test_compare_a_window(desktop, tmp_path):
+    follow_guide("compare-a-window.md", tmp_path)
 
 
 @pytest.mark.page("record-evidence.md")
@@ -50,14 +65,34 @@ def test_record_evidence(reader, form, tmp_path):
 
 
 @pytest.mark.page("replay-as-a-test.md")
-def test_replay_as_a_test(reader, desktop, spawn, tmp_path):
-    helper = spawn(sys.executable, "examples/tutorial.py", "add-customer", "new-customer", cwd=tmp_path)
-    app = "--launch", sys.executable, "--launch-args", "examples/customer_form.py"
-    session = run("uicaliper", "session", *app, "--session-dir", "new-customer", cwd=tmp_path)
-    assert (session.returncode, helper.wait()) == (0, 0), session.stderr
+def test_replay_as_a_test(desktop, tmp_path):
+    follow_guide("replay-as-a-test.md", tmp_path, first=RECORD_NEW_CUSTOMER)
 
-    reader.runs("uicaliper replay", 4)
-    reader.runs_python()
+
+@pytest.mark.page("pytest.md")
+def test_pytest(desktop, tmp_path, monkeypatch):
+    """With a test that fails after the page's fixture has typed a password."""
+    page = page_named("pytest.md")
+    (tmp_path / "uicaliper.toml").write_text(*blocks(page, "toml"))
+    (tmp_path / "conftest.py").write_text(*blocks(page, "python"))
+    (program := tmp_path / "build/customers").parent.mkdir()
+    program.write_text(f"#!/bin/sh\nexec '{sys.executable}' '{ROOT}/examples/customer_form.py'")
+    program.chmod(0o755)
+    (tests := tmp_path / "tests").mkdir()
+    (tests / "test_a.py").write_text(FAILING_TEST)
+    for name in (".uicaliper-run", "failure.png"):
+        (old := tmp_path / "uicaliper-results/test_gone").mkdir(parents=True, exist_ok=True)
+        (old / name).touch()
+    monkeypatch.setenv("UICALIPER_SECRET_PASSWORD", "hunter2")
+
+    printed = pytest_run("--rootdir=..", "--confcutdir=..", "--showlocals", "--uicaliper-update", cwd=tests)
+
+    assert "1 failed" in printed
+    assert "hunter2" not in printed
+    baseline, picture = sorted(tmp_path.rglob("*.png"))
+    assert picture == tmp_path / "uicaliper-results/tests/test_a/test_b/failure.png"
+    tree = scene_of(Fetched("", baseline.read_bytes())).tree
+    assert ("Customer name", "***") in [(node.name, node.value) for node in tree.walk()]
 
 
 @pytest.mark.page("give-an-agent-eyes.md")

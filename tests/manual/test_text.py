@@ -9,6 +9,7 @@ import pytest
 
 import uicaliper
 from tests.manual.pages import PAGES, TUTORIAL, blocks, examples, page_named
+from tests.support.commands import ROOT
 from uicaliper.cli.main import main
 
 JAPANESE = page_named("quickstart.ja.md")
@@ -30,9 +31,21 @@ def test_every_page_with_examples_has_a_test_that_runs_them():
 
 def test_the_japanese_quickstart_has_the_commands_and_pictures_of_the_tutorial():
     def contents(page):
-        return blocks(page, "console", "sh", "python"), re.findall(r"images/[\w.-]+", text_of(page.name))
+        return blocks(page, "console", "sh", "python", "toml"), re.findall(
+            r"images/[\w.-]+", text_of(page.name)
+        )
 
     assert contents(JAPANESE) == contents(TUTORIAL)
+
+
+def test_the_workflow_file_installs_what_the_tutorial_does():
+    def installed(text):
+        return [line.split() for line in re.findall(r"(?:apt-get|pip) install (.*)", text)]
+
+    workflow = (ROOT / "examples/ui-tests.yml").read_text(encoding="utf-8")
+
+    # Xephyr only shows a desktop.
+    assert installed(workflow) == installed(blocks(TUTORIAL, "sh")[0].replace(" xserver-xephyr", ""))
 
 
 def flags_in_help(capsys, *command):
