@@ -2,6 +2,7 @@
 
 import logging
 import math
+import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import zip_longest
@@ -29,6 +30,8 @@ from uicaliper.steps.sightings import Shot
 log = logging.getLogger(__name__)
 
 _ENDINGS = {"target_exited": "The app was closed", "error": "An error stopped the recorder"}
+# In all, for text in pictures. A step can take a second, and somebody who has pressed Ctrl+C is waiting.
+_READING_S = 6.0
 
 
 @dataclass(frozen=True)
@@ -127,6 +130,7 @@ class _ResultFinder:
         hidden = [step.ts for step in recording.steps if step.input and step.input.masked]
         hidden += (step.ts for step in recording.deleted if step.type in ("TextInput", "SpecialKey"))
         self._reads_until = min(map(to_ms, hidden), default=math.inf)
+        self._left_s = _READING_S
 
     def results(self, step: Step, following: Step | None, pair: PicturePair | None) -> list[Result]:
         found, until = results_of(step), to_ms(following.ts) if following else math.inf
@@ -135,12 +139,14 @@ class _ResultFinder:
         is_drawn = not step.target or step.target.control_type in (None, *CANVASES)
         # The step already says what was typed, and a caret beside that reads as a letter.
         is_told = step.type == "TextInput" or any(result.rank < Rank.PICTURED for result in found)
-        if pair and is_drawn and not is_told and to_ms(step.ts) < self._reads_until:
+        if pair and is_drawn and not is_told and to_ms(step.ts) < self._reads_until and self._left_s > 0:
+            began = time.perf_counter()
             try:
                 found += self._read(pair)
             except Unavailable as error:
                 log.warning("Results go without the text in the pictures. %s", error)
-                self._reads_until = -math.inf
+                self._left_s = 0
+            self._left_s -= time.perf_counter() - began
         return best(found)
 
     def _read(self, pair: PicturePair) -> list[Result]:

@@ -20,11 +20,16 @@ _LEAST_TEXT_PX = 5  # a lower change is a rule, or the edge of a highlight
 
 def dialog_results(dialogs: Sequence[OtherWindow], since: int, until: float) -> Iterator[Result]:
     for dialog in dialogs:
-        window = f"the {one_line(dialog.title)} window" if dialog.title.strip() else "a window"
+        # One with no title is mostly a menu, whose entries say more.
+        window, opened, closed = (
+            (f"the {one_line(dialog.title)} window", Rank.OPENED, Rank.CLOSED)
+            if dialog.title.strip()
+            else ("a pop-up", Rank.BY_THE_WAY, Rank.MENU_CLOSED)
+        )
         if not dialog.was_open and since <= to_ms(dialog.ts) < until:
-            yield Result(Rank.OPENED, "added", f"{window} opened")
+            yield Result(opened, "added", f"{window} opened")
         if dialog.closed_ts and since <= to_ms(dialog.closed_ts) < until:
-            yield Result(Rank.CLOSED, "removed", f"{window} closed")
+            yield Result(closed, "removed", f"{window} closed")
 
 
 class NewTexts:
@@ -48,7 +53,8 @@ class NewTexts:
 
     def _new_in(self, area: Rect, before: PlacedPicture, after: PlacedPicture) -> list[TextLine]:
         lines = [line for line in after.picture.lines(area) if is_name(line) and not is_shortcut(line)]
-        lines = [line for line in lines if not self._was_seen(line, after)]
+        # A lone character may be a caret.
+        lines = [line for line in lines if len(line.text) > 1 and not self._was_seen(line, after)]
         earlier = before.picture.lines(before.in_picture(after.on_screen(area))) if lines else ()
         self._seen += ((folded(line.text), before.on_screen(line.box)) for line in earlier)
         there_before = {folded(line.text) for line in earlier}
