@@ -6,6 +6,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from msgspec.structs import replace
 
 import uicaliper
 from tests.replay.builders import node, window
@@ -201,3 +202,12 @@ def test_app_and_act_go_by_text_and_keep_a_password_out_of_their_answers(orders)
     ]
     assert "Looked for Acme" in str(revealed)
     assert "hunter" not in str(revealed)
+
+
+def test_a_menus_item_is_not_joined_to_the_text_beside_the_menu(drawn):
+    state = drawn(("Change Create tag", 10, 40))
+    [line] = LiveText(ENGINE).lines(state)
+    menu = Rect(line.words[1].box.x - 2, 0, 300, 100)
+    state = state._replace(frame=replace(state.frame, pop_ups=(menu,)))
+
+    assert [part.text for part in LiveText(ENGINE).lines(state)] == ["Change", "Create tag"]

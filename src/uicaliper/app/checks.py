@@ -40,6 +40,7 @@ from uicaliper.replay.target_search import Search, is_within
 from uicaliper.steps.masked_text import repeats
 
 _MOST_NEAREST = 3
+_MUCH_ALIKE = 0.7  # of two texts' letters: then one is an edit of the other
 _LONGEST_QUOTE = 300  # characters of a document
 _LOOKS_REMEMBERED = 2  # with the caret on, and with it off
 _EXIT_S, _POLL_S = 2.0, 0.05  # for an app to end once its window has closed, and between looks at it
@@ -313,9 +314,12 @@ class Checks(AppBase):
         # What stands among the texts that were found is likely to be what took the missing one's place.
         found = [one.box for one in shown.values() if any(fits(known, one.text) for known in but)]
         among = boxes.joint(found) if len(found) > 1 else None
-        others.sort(
-            key=lambda one: -likeness(text, one.text) - bool(among and boxes.encloses(among, one.box))
-        )
+
+        def rank(one: Shown) -> tuple[bool, bool, float]:
+            like = likeness(text, one.text)
+            return like >= _MUCH_ALIKE, bool(among and boxes.encloses(among, one.box, one.box.h)), like
+
+        others.sort(key=rank, reverse=True)
         quotes = [self._quote(state, one) for one in others[:_MOST_NEAREST]]
         failure = self._failure(what, _quoted(text), f"{quotes[0]} (the closest)" if quotes else "no text")
         return AssertionError(f"{failure}\nAlso close: {', '.join(quotes[1:])}") if quotes[1:] else failure

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from uicaliper.model.text_lines import is_wide
-from uicaliper.replay.control import Control, column_number
+from uicaliper.replay.control import Control
 
 WIDTH = 88  # the default of both formatters
 INDENT = " " * 4
@@ -80,9 +80,9 @@ def literal(text: str) -> str:
 def as_call(control: Control) -> Call:
     if not control.is_cell:
         return Call("Control", [control.name] * bool(control.name), where_of(control))
-    is_address = isinstance(control.row, int) and column_number(str(control.column))
-    place = [f"{control.column}{control.row}"] if is_address else [control.row, control.column]
-    return Call("cell", place, where_of(control))
+    return Call(
+        "cell", [control.address] if control.address else [control.row, control.column], where_of(control)
+    )
 
 
 def _as_call(part: object) -> object:

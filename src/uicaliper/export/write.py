@@ -58,7 +58,7 @@ def export(
     body = [*steps.lines(check if last else None), *[check] * (not last)]
     if not any(isinstance(line, Call) and line.function.startswith("app.assert") for line in body):
         log.warning("The recording shows no result to check, so the test has no assertion. Add one.")
-    source = _source(plan, _launch(plan, command, window), body)
+    source = _source(plan, picture.stem if picture else plan.name, _launch(plan, command, window), body)
     if out:
         files = {out: source.encode()}
         if last and picture:
@@ -92,22 +92,22 @@ def _launch(plan: Plan, command: Sequence[str], window: Mapping[str, object]) ->
     return Call("launch_app", [list(command)] * bool(command), keywords)
 
 
-def _source(plan: Plan, launch: Call, body: Sequence[Line]) -> str:
-    recording, used = plan.recording, {name for line in body for name in names_used(line)}
+def _source(plan: Plan, name: str, launch: Call, body: Sequence[Line]) -> str:
+    recording, used = plan.recording, {word for line in body for word in names_used(line)}
     parts = [docstring(_origin(plan))]
     if any(isinstance(line, Call) and any(isinstance(arg, Code) for arg in line.args) for line in body):
         parts.append("from pathlib import Path")
-    if names := [name for name in ("Control", "cell", "secret") if name in used]:
+    if names := [word for word in ("Control", "cell", "secret") if word in used]:
         parts.append(f"from uicaliper import {', '.join(names)}")
     notes = [recording.note, recording.expected and f"Expected: {recording.expected}"]
     lines = [
-        f"def test_{_identifier(plan.name)}(launch_app):",
+        f"def test_{_identifier(name)}(launch_app):",
         *(text for note in filter(None, notes) for text in lines_of(Comment(note))),
         *lines_of(launch, "app = "),
     ]
     body, variables = _with_variables(body)
     lines += [
-        text for control, name in variables.items() for text in lines_of(as_call(control), f"{name} = ")
+        text for control, word in variables.items() for text in lines_of(as_call(control), f"{word} = ")
     ]
     is_checked = True
     for line in body:

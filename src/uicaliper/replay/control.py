@@ -58,9 +58,20 @@ class Control(msgspec.Struct, frozen=True, repr_omit_defaults=True):
     def is_cell(self) -> bool:
         return self.row is not None and self.column is not None
 
+    @property
+    def address(self) -> str | None:
+        """Such as B7, for a cell of a spreadsheet."""
+        return (
+            f"{self.column}{self.row}"
+            if isinstance(self.row, int) and column_number(str(self.column))
+            else None
+        )
+
     def __str__(self) -> str:
         """For the middle of a sentence."""
-        if self.is_cell:
+        if self.address:
+            words = f"the cell {self.address}"
+        elif self.is_cell:
             words = f"the cell in row {self.row!r}, column {self.column!r}"
         else:
             words = " ".join(

@@ -1,6 +1,7 @@
 """Find a control by the text that the window shows, where no tree names it."""
 
 import difflib
+import itertools
 from collections.abc import Callable, Collection, Sequence
 from typing import Protocol
 
@@ -101,7 +102,8 @@ class LiveText:
             is_first = frame.y + line.box.y - state.window.y <= line.box.h
             return is_high and is_first and is_reading_of(self._engine.window.title, line)
 
-        lines = self.picture(state).lines(canvases.area)
+        pop_ups = [box.moved(-frame.x, -frame.y) for box in state.frame.pop_ups]
+        lines = [part for line in self.picture(state).lines(canvases.area) for part in _cut_at(pop_ups, line)]
         return [line for line in lines if canvases.hold(line) and not is_title(line)]
 
     def dialogs(self) -> list[tuple[str, Rect]]:
@@ -285,6 +287,15 @@ class RecordedText:
 def on_screen(state: WindowState, box: Rect) -> Point:
     """The middle of a box of the frame."""
     return centre(box.moved(state.frame.rect.x, state.frame.rect.y))
+
+
+def _cut_at(pop_ups: Sequence[Rect], line: TextLine) -> list[TextLine]:
+    """The reader joins a menu's item to a text that ends where the menu begins."""
+    runs = itertools.groupby(line.words, lambda word: [box.contains(*centre(word.box)) for box in pop_ups])
+    parts = [tuple(words) for _, words in runs]
+    if len(parts) == 1:
+        return [line]
+    return [TextLine(words, boxes.joint(word.box for word in words)) for words in parts]
 
 
 def _row(picture: Picture, box: Rect) -> list[TextLine]:
