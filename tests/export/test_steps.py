@@ -36,7 +36,7 @@ def click(tree, control, **more):
 
 def assertions(before, after, is_steady=lambda _: True):
     values = Values(Look(None, before, WINDOW), is_steady, lambda: True)
-    return text_of(values.after(Look(None, after, WINDOW), lambda _: False, origin=(20, 10), has_tree=True))
+    return text_of(values.after(Look(None, after, WINDOW), lambda _: False, origin=(20, 10), has_values=True))
 
 
 def table(*rows):
@@ -77,6 +77,7 @@ def test_a_cell_whose_text_others_share_goes_by_its_row_and_column():
 def test_the_place_is_kept_only_where_it_matters():
     spinner = node("Spinner", "Copies", (10, 10, 100, 24))
 
+    assert click(window(tall := node("HeaderItem", "Name", (0, 0, 90, 48))), tall).endswith("at=(45, 24))")
     assert click(window(spinner), spinner, point=(104, 14)) == 'app.click("Copies", at=(94, 4))'
     assert click(window(spinner), spinner, modifiers=("Ctrl",), button="Middle").startswith(
         'app.click("Copies", button="Middle", keys="Ctrl"'
@@ -112,12 +113,12 @@ def test_a_drag_keeps_its_bends():
 def test_text_is_typed_into_a_field_by_name_only_if_it_went_to_the_end():
     field = node("Edit", "Name", (10, 10, 100, 24), value="Ltd")
 
-    def typing(value):
-        line = {"tree_after": window(replace(field, value=value))}
+    def typing(value, states=("focused",)):
+        line = {"tree_after": window(replace(field, value=value, states=states))}
         return text_of([actions(window(field), field, "TextInput", line=line, text="Acme").typing("Acme")])
 
     assert typing("LtdAcme") == ['app.type("Acme", into="Name")']
-    assert typing("AcmeLtd") == ['app.type("Acme")']
+    assert typing("AcmeLtd") == typing("LtdAcme", states=()) == ['app.type("Acme")']
 
 
 @pytest.mark.parametrize(

@@ -204,10 +204,13 @@ def test_app_and_act_go_by_text_and_keep_a_password_out_of_their_answers(orders)
     assert "hunter" not in str(revealed)
 
 
-def test_a_menus_item_is_not_joined_to_the_text_beside_the_menu(drawn):
-    state = drawn(("Change Create tag", 10, 40))
-    [line] = LiveText(ENGINE).lines(state)
-    menu = Rect(line.words[1].box.x - 2, 0, 300, 100)
-    state = state._replace(frame=replace(state.frame, pop_ups=(menu,)))
+def test_a_menus_item_is_not_joined_to_the_text_beside_the_menu(drawn, monkeypatch):
+    state = drawn()
+    state = state._replace(frame=replace(state.frame, pop_ups=(Rect(68, 70, 200, 100),)))
+    words = [
+        Word(text, Rect(x, 80, 45, 12), SURE) for text, x in (("Change", 20), ("Create", 72), ("tag", 122))
+    ]
+    picture = SimpleNamespace(lines=lambda _: [TextLine(tuple(words), Rect(20, 80, 147, 12))])
+    monkeypatch.setattr(target_by_text, "picture_of", lambda _: picture)
 
     assert [part.text for part in LiveText(ENGINE).lines(state)] == ["Change", "Create tag"]

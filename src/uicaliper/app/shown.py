@@ -17,6 +17,7 @@ from uicaliper.replay.target_in_tree import is_shown
 Expected = str | re.Pattern[str]
 """A whole text, however it is spaced, or a pattern that is searched for."""
 
+_DOTS = ("..", "…")
 _MOST_JOINED = 4  # pieces that the reader may cut one text into
 
 
@@ -37,10 +38,12 @@ def text_of(control: Node) -> str:
 
 
 def fits(expected: Expected, text: str, *, is_read: bool = False) -> bool:
-    """A reading may lack a space, or have l for I. No letter or digit may differ otherwise."""
+    """A reading may lack a space or one of three dots, or have l for I. No letter or digit may differ otherwise."""
     if not isinstance(expected, str):
         return expected.search(text) is not None
     if is_read:
+        if text.endswith(_DOTS) and expected.endswith(_DOTS):
+            text, expected = text.rstrip(".…"), expected.rstrip(".…")
         return len(folded(text)) == len(folded(expected)) and holds(text, expected)
     return text.split() == expected.split()
 

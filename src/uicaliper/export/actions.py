@@ -19,11 +19,13 @@ from uicaliper.replay.control import Control
 from uicaliper.replay.gestures import drag_path, is_on_keypad
 from uicaliper.replay.plan_script import ScriptLine, key_code
 from uicaliper.replay.results import Point
-from uicaliper.replay.target_in_tree import is_shown
+from uicaliper.replay.target_in_tree import is_shown, path_to
+from uicaliper.replay.target_point import has_keys
 
 # Wherever these are clicked, they do the same.
 _ALL_ALIKE = ("Button", "CheckBox", "RadioButton", "MenuItem", "TabItem", "Hyperlink", "Text", "Image")
 _ITEMS = ("ListItem", "TreeItem", "DataItem")
+_ONE_LINE_PX = 40
 _DIVIDER_PX = 5  # at either end of a column's title
 _LONG_PRESS_S = 0.5  # toolkits take a longer press for another gesture
 _STRAIGHT_PX = 6  # a hand strays this far from the line that it means
@@ -58,7 +60,12 @@ class Actions:
         if self._line.secret:
             is_appended = not field.value
         else:
-            is_appended = now is not None and now.value == (field.value or "") + (self._given.text or "")
+            # `type` needs the tree to say that the field has the focus, and not every tree does.
+            is_appended = (
+                now is not None
+                and now.value == (field.value or "") + (self._given.text or "")
+                and has_keys(path_to(after, now))
+            )
         control = controls.in_tree(self._look, path, self._is_steady, for_value=True) if is_appended else None
         # The focus is a better guide than a count, but a secret must never go astray.
         return control if control and (control.name or self._line.secret) else None
@@ -228,13 +235,15 @@ def _is_anywhere(path: NodePath, point: Point, *, places_caret: bool, is_drag: b
     node, box = path[-1], path[-1].rect
     assert box is not None
     kind = node.control_type
+    if kind in (*_ITEMS, "HeaderItem", "Text", "Image") and box.h > _ONE_LINE_PX:
+        return False  # it may hold more than its tree says, such as a filter under a column's title
     if kind in _ITEMS:  # an arrow or a check box stands at its start
         has_mark = kind == "TreeItem" or path[-2].control_type == "Tree" or "checked" in node.states
         return point[0] - box.x > (2 * box.h if has_mark else box.h) or (kind == "DataItem" and not has_mark)
     if is_drag:
         return kind == "TabItem"
     if kind == "HeaderItem":
-        return box.x + _DIVIDER_PX < point[0] < box.right - _DIVIDER_PX
+        return not places_caret and box.x + _DIVIDER_PX < point[0] < box.right - _DIVIDER_PX
     if kind == "TabItem":  # a button that closes it stands at its end
         return point[0] < box.right - box.h
     if kind in ("Edit", "Document"):

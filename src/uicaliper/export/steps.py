@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import replace
 
 from uicaliper.app.screen_file import last_pictured
+from uicaliper.desktop.tree.controls import hit_test
 from uicaliper.export.actions import Actions
 from uicaliper.export.recorded import Look
 from uicaliper.export.source import Call, Comment, Line
@@ -22,7 +23,7 @@ from uicaliper.model.window import Window
 from uicaliper.replay.clocks.log import ClockLog
 from uicaliper.replay.clocks.rule import Clocks
 from uicaliper.replay.plan import Plan, PlannedStep
-from uicaliper.replay.plan_script import WINDOW_MOVE
+from uicaliper.replay.plan_script import WINDOW_MOVE, ScriptLine
 from uicaliper.replay.plan_shots import ShotWithScene
 from uicaliper.replay.results import Point
 from uicaliper.replay.step_range import own_variable
@@ -32,6 +33,7 @@ log = logging.getLogger(__name__)
 
 _STATUS_BAR_PX = 40  # at the bottom of a window, where it describes what is under the pointer
 _POINTER_REACH_PX = 48  # a tooltip opens this close to the pointer
+_MENU_PX = 200  # from the pointer to the far end of the menu item that it lights
 _CARET_REACH_PX = 3  # a caret this close is read as a part of the text
 _UNNAMED = "_TEXT"  # in the variable of a field that has no name
 
@@ -78,7 +80,8 @@ class Steps:
                 self._note_secret(line.secret, before, after)
             if not (line.unchecked or line.closes) and (planned.after or line.tree_after):
                 fleeting = _fleeting(planned, before, early, after)
-                yield from values.after(after, fleeting, origin=point, has_tree=not line.tree_lags)
+                has_values = not (line.tree_lags or _has_open_drop_down(line, following and following.line))
+                yield from values.after(after, fleeting, origin=point, has_values=has_values)
             if planned is last and screen_check:
                 yield screen_check
         if steps[-1].line.closes:
@@ -178,6 +181,18 @@ def _notes(planned: PlannedStep) -> Iterator[Comment]:
         yield Comment(doubt)
 
 
+def _has_open_drop_down(line: ScriptLine, following: ScriptLine | None) -> bool:
+    """Its value then follows the pointer in some toolkits."""
+    if not (following and line.tree_after):
+        return False
+    is_clicked = line.step.type in CLICKS and bool(
+        line.step.target and line.step.target.control_type == "ComboBox"
+    )
+    return is_clicked or any(
+        n.control_type == "ComboBox" and "expanded" in n.states for n in line.tree_after.walk()
+    )
+
+
 def _fleeting(planned: PlannedStep, before: Look, early: Look | None, after: Look) -> IsFleeting:
     """`early` is the window before the pointer moved on, if that changed anything."""
     unrest = after.shot.unrest if after.shot else None
@@ -190,16 +205,24 @@ def _fleeting(planned: PlannedStep, before: Look, early: Look | None, after: Loo
     # Then it is on a menu that the step opened, and all that came later may be a submenu.
     is_on_news = bool(pointer and early and not before.looks_like(early, pointer.inset(-_CARET_REACH_PX)))
 
+    under = hit_test(after.tree, pointer.x, pointer.y) if pointer and after.tree else ()
+    may_have_tip = any(node.control_type in ("MenuItem", "ToolBar") for node in under)
+    bottom = ((after.tree and after.tree.rect) or after.window).bottom
+
     def is_fleeting(box: Rect) -> bool:
         if any(map(box.intersection, restless)):
             return True
-        # The caret of a field with a tree lies within its box, and is no part of its value.
-        if caret and box.intersection(caret) and any(one.box == box for one in after.drawn):
+        is_late = bool(pointer and early and not early.looks_like(after, box))
+        if bottom - _STATUS_BAR_PX <= box.y < bottom and (is_late or (may_have_tip and not early)):
             return True
-        if not (pointer and early) or early.looks_like(after, box):
+        if not any(one.box == box for one in after.drawn):  # a tree has the same text, lit or not
             return False
-        is_in_status_bar = box.y >= after.window.bottom - _STATUS_BAR_PX
-        is_drawn = any(one.box == box for one in after.drawn)
-        return is_in_status_bar or (is_drawn and (is_on_news or boxes.gap(box, pointer) <= _POINTER_REACH_PX))
+        if caret and box.intersection(caret):
+            return True
+        if pointer is None:
+            return False
+        # The row under the pointer is lit, and may be read otherwise when it is not.
+        is_lit = boxes.share_a_row(box.inset(-box.h // 2), pointer) and boxes.gap(box, pointer) <= _MENU_PX
+        return is_lit or (is_late and (is_on_news or boxes.gap(box, pointer) <= _POINTER_REACH_PX))
 
     return is_fleeting

@@ -137,6 +137,9 @@ class TreeChanges:
     def _fields(self) -> tuple[list[Call], list[Shown]]:
         """Those that changed, and then those that came with a value. Of what cannot be checked whole, its new lines."""
         calls, lines = [], []
+        known = {
+            (node.control_type, node.name, node.value) for node in self._old_root.walk() if is_shown(node)
+        }
         fields = [p for p in self._paths if p[-1].control_type in _WITH_VALUE and p[-1].value is not None]
         for path in sorted(fields, key=lambda path: id(path[-1]) not in self._kept):
             node, was = path[-1], self._kept.get(id(path[-1]))
@@ -145,8 +148,10 @@ class TreeChanges:
                 any(part.control_type == "Edit" for part in node.children) and node.control_type == "ComboBox"
             )
             is_repeat = path[-2].control_type == "Spinner" or _is_in(path, "DataItem")
+            has_moved = not was and (node.control_type, node.name, value) in known
             if (
                 value == earlier
+                or has_moved
                 or has_own_field
                 or is_repeat
                 or holds_secret(node)

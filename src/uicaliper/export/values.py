@@ -21,6 +21,7 @@ _MOST_RESTORED = 3  # texts that may come back by a change, as with Undo
 _MOST_CELLS = 4  # of a spreadsheet that get a line each: an entry, and what follows from it
 _LEAST_TABLE_ROWS, _ALIGNED_PX = 3, 3
 _SURE_ENOUGH = 0.9  # a text that is read less surely may be read otherwise next time
+_LONGEST_SCRAP = 2  # small letters, which are the end of a word that something covers
 _LISTS = ("app.assert_row", "app.assert_shows")
 
 
@@ -32,17 +33,17 @@ class Values:
     ) -> None:
         self._last_look = self._tree_look = self._pixel_look = look
         self._is_steady, self._may_quote_pixels = is_steady, may_quote_pixels
-        self._seen: set[tuple[str, Rect]] = set()
+        self._seen: set[str] = set()
 
     def after(
-        self, look: Look, is_fleeting: IsFleeting, *, origin: Point | None, has_tree: bool
+        self, look: Look, is_fleeting: IsFleeting, *, origin: Point | None, has_values: bool
     ) -> list[Line]:
         """For all that changed since the last call. `origin` is where the step pointed, which is where a menu opens.
 
-        Without `has_tree` the look's tree is stale, and what changed in it is left for the next step.
+        Without `has_values` the values in the look's tree are not final, and are left for the next step.
         """
         found = [self._openings(look, is_fleeting, origin)]
-        found += [self._in_tree(look, is_fleeting)] if has_tree else []
+        found += [self._in_tree(look, is_fleeting)] if has_values else []
         if look.shot and any(drawn := self._drawn(look, is_fleeting)) and self._may_quote_pixels():
             found.append(drawn)
         calls = [call for news in found for call in news.calls]
@@ -65,7 +66,7 @@ class Values:
         old, self._tree_look = self._tree_look, look
         if not (old.tree and look.tree):
             return News()
-        self._seen.update((one.text, one.box) for one in old.in_tree)
+        self._seen.update(one.text for one in old.in_tree)
         changes = TreeChanges(old, look, self._is_steady, is_fleeting)
         news = self._without_uncovered(changes.values())
         return news if any(news) or any(changes.openings(None)) else News(texts=changes.captions()[:1])
@@ -74,11 +75,12 @@ class Values:
         old, self._pixel_look = self._pixel_look, new
         if not old.shot or _looks_the_same(old, new):
             return News()
-        self._seen.update((one.text, one.box) for one in old.drawn)
+        self._seen.update(one.text for one in old.drawn)
 
         def is_fit(one: Shown) -> bool:
             is_clear = one.line is not None and is_name(one.line) and one.line.confidence >= _SURE_ENOUGH
-            return is_clear and self._is_steady(one.text) and not is_fleeting(one.box)
+            is_scrap = len(one.text) <= _LONGEST_SCRAP and one.text.islower()
+            return is_clear and not is_scrap and self._is_steady(one.text) and not is_fleeting(one.box)
 
         was, now = ([one for one in look.drawn if not old.looks_like(new, one.box)] for look in (old, new))
         now = [one for one in now if not any(_is_cut_off(one, whole, old, new) for whole in was)]
@@ -100,10 +102,10 @@ class Values:
         )
 
     def _without_uncovered(self, news: News) -> News:
-        """Many texts that stand where they stood before did not change. A dialog or a page had hidden them."""
+        """Many texts that were all seen before did not change. A dialog or a page had hidden them."""
 
         def was_there(one: Shown) -> bool:
-            return (one.text, one.box) in self._seen
+            return one.text in self._seen
 
         if sum(map(was_there, itertools.chain(news.texts, *news.rows))) <= _MOST_RESTORED:
             return news
