@@ -6,7 +6,7 @@ import pytest
 
 from tests.replay.builders import node, window
 from uicaliper import BadInput, Rect, secret
-from uicaliper.app.shown import is_in_row, rows_in, shown_in_pixels, shown_in_tree, shows
+from uicaliper.app.shown import has_row, shown_in_pixels, shown_in_tree, shows
 from uicaliper.model.text_lines import TextLine, Word
 
 
@@ -36,10 +36,12 @@ def test_what_is_hidden_or_secret_is_not_shown():
 
 
 def test_a_row_has_its_texts_in_order_and_none_of_the_next_row():
-    first, _ = rows_in(drawn(("Tea", 0, 0), ("2", 100, 1), ("9", 200, 0), ("Rice", 0, 16), ("5", 200, 16)))
+    behind = ("Shelf", -60, 8)  # it is level with both rows
+    shown = drawn(behind, ("Tea", 0, 2), ("2", 100, 3), ("9", 200, 2), ("Rice", 0, 14), ("5", 200, 14))
 
-    assert is_in_row(["Tea", "9"], first)
-    assert not any(is_in_row(texts, first) for texts in (["9", "Tea"], ["Tea", "5"], ["2", "2"]))
+    assert has_row(shown, ["Tea", "9"])
+    assert has_row(shown, ["Rice", "5"])
+    assert not any(has_row(shown, texts) for texts in (["9", "Tea"], ["Tea", "5"], ["2", "2"]))
 
 
 def test_a_secret_is_not_printed_and_a_missing_one_is_named(monkeypatch):

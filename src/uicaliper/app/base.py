@@ -20,7 +20,7 @@ from uicaliper.files.shots import encode
 from uicaliper.files.stdout import escape_controls
 from uicaliper.files.whole_file import write_whole
 from uicaliper.model.capture_options import ImageOptions
-from uicaliper.model.errors import BadInput, UicaliperError, WindowGone
+from uicaliper.model.errors import BadInput, NoTree, UicaliperError, WindowGone
 from uicaliper.model.geometry import Rect
 from uicaliper.model.settings import STEP_TIMEOUT_S
 from uicaliper.model.window import Window
@@ -32,6 +32,8 @@ from uicaliper.replay.results import Point, WindowState
 from uicaliper.replay.secrets import TypedSecret, covered, find_secret, in_rgb, scrubbed_text, to_cover
 from uicaliper.replay.secrets_in_pixels import repeats_in
 from uicaliper.replay.target_named import NamedTarget
+
+_NO_TREE = NoTree("The tree was turned off with tree=False.")
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -66,10 +68,12 @@ class AppBase:
         timeout_s: float = STEP_TIMEOUT_S,
         pictures: str | os.PathLike[str] | None = None,
         update: bool = False,
+        tree: bool = True,
     ) -> None:
         """A failure's picture is kept in the folder `pictures`, by default a temporary one.
 
         With `update`, `assert_screen` replaces a picture that does not match, and adds its path to `updated`.
+        Without `tree`, everything is found in the pixels, even if the app publishes its controls.
         """
         self.window = window if isinstance(window, Window) else window.window
         self.updated: list[Path] = []
@@ -82,7 +86,9 @@ class AppBase:
         self._began_s = time.time()
         with contextlib.ExitStack() as parts:
             self._engine = parts.enter_context(
-                open_engine(self.window, timeout_s=timeout_s, reads_cells=True)
+                open_engine(
+                    self.window, timeout_s=timeout_s, reads_cells=True, tree=None if tree else _NO_TREE
+                )
             )
             windows = parts.enter_context(contextlib.closing(connect.open_windows()))
             exit_code = (lambda: None) if isinstance(window, Window) else window.exit_code

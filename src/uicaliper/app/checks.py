@@ -14,8 +14,9 @@ from uicaliper.app.shown import (
     Expected,
     Shown,
     fits,
-    is_in_row,
+    has_row,
     likeness,
+    rows_from_each,
     rows_in,
     shown_in_pixels,
     shown_in_tree,
@@ -82,14 +83,14 @@ class Checks(AppBase):
         _refuse_blank(texts)
 
         def has_it(now: WindowState) -> bool:
-            sources = (self._in_tree, self._drawn)
-            return any(is_in_row(texts, row) for source in sources for row in rows_in(source(now)))
+            return has_row(self._in_tree(now), texts) or has_row(self._drawn(now), texts)
 
         def fit(row: Sequence[Shown]) -> float:
             return sum(max(likeness(text, one.text) for one in row) for text in texts)
 
         if state := self._last_unless(has_it):
-            best = max([*rows_in(self._in_tree(state)), *rows_in(self._drawn(state))], key=fit, default=[])
+            rows = [*rows_from_each(self._in_tree(state)), *rows_from_each(self._drawn(state))]
+            best = max(rows, key=lambda row: (fit(row), -len(row)), default=[])
             actual = ", ".join(dict.fromkeys(self._quote(state, one) for one in best)) or "no text"
             wanted = ", ".join(map(_quoted, texts))
             raise self._failure(f"No row showed {wanted}", wanted, f"{actual} (the closest row)")

@@ -1,6 +1,7 @@
 """The picture that `App.assert_screen` expects: a snapshot that also says what moved in it, and when it was taken."""
 
 import io
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ from uicaliper.model.events import to_ms
 from uicaliper.model.frame import Pixels
 from uicaliper.model.geometry import Rect
 from uicaliper.model.scene import Scene
+from uicaliper.model.steps import StepInput
 from uicaliper.replay.clocks.log import ClockLog
 from uicaliper.replay.plan import Plan, PlannedStep
 from uicaliper.replay.plan_shots import ShotWithScene
@@ -40,7 +42,7 @@ class Allowances(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, 
     varying: tuple[Rect, ...] = ()
     varying_words: tuple[VaryingWords, ...] = ()
     pointer: Point | None = None
-    """From the window's corner, if it had moved on after the last action."""
+    """Where it rested, from the window's corner. It may light a control."""
     windows: tuple[str, ...] | None = None
     """The titles of the other windows that the app may have. None if that is not known."""
     timeline: Timeline | None = None
@@ -80,12 +82,21 @@ def screen_after(plan: Plan, planned: PlannedStep) -> ExpectedScreen:
         covered=planned.covered,
         varying=tuple(planned.varying.regions),
         varying_words=tuple(planned.varying.words),
-        pointer=line.pointer_after,
+        pointer=_pointer_after(plan.steps[: plan.steps.index(planned) + 1]),
         windows=tuple(planned.windows.allowed) if planned.windows.is_known else None,
         timeline=msgspec.structs.replace(planned.timeline or log.recorded(), inputs=()),
         environment=(start and start.environment) or {},
     )
     return ExpectedScreen(shot, allowances)
+
+
+def _pointer_after(steps: Sequence[PlannedStep]) -> Point | None:
+    for line in (planned.line for planned in reversed(steps)):
+        given = line.step.input or StepInput()
+        x, y = (given.end_rx, given.end_ry) if line.step.type == "DragAndDrop" else (given.rx, given.ry)
+        if place := line.pointer_after or line.pointer_before or (None if x is None or y is None else (x, y)):
+            return place
+    return None
 
 
 def screen_png(pixels: Pixels, scene: Scene, allowances: Allowances) -> bytes:

@@ -87,31 +87,39 @@ def shown_in_pixels(lines: Sequence[TextLine], frame: Rect) -> list[Shown]:
 
 
 def rows_in(shown: Sequence[Shown]) -> list[list[Shown]]:
-    """From the top down, each from left to right. What only holds other things is in no row."""
+    """From the top down, each from left to right, and each text in one row."""
     rows: list[list[Shown]] = []
-    leaves = (one for one in shown if not (one.path and one.path[-1].control_type in BACKGROUNDS))
-    for one in sorted(leaves, key=lambda one: (one.box.h, one.box.y)):
+    for one in sorted(filter(_is_leaf, shown), key=lambda one: (one.box.h, one.box.y)):
         row = next((row for row in rows if _is_level(row[0].box, one.box)), None)
         row.append(one) if row else rows.append([one])
     return [sorted(row, key=lambda one: one.box.x) for row in sorted(rows, key=lambda row: row[0].box.y)]
 
 
+def rows_from_each(shown: Sequence[Shown]) -> Iterator[list[Shown]]:
+    """Each text, followed by those level with it to its right. No text of another pane can then pull a row apart."""
+    leaves = sorted(filter(_is_leaf, shown), key=lambda one: one.box.x)
+    for first in leaves:
+        yield [first, *(one for one in leaves if one.box.x > first.box.x and _is_level(first.box, one.box))]
+
+
 def shows(shown: Sequence[Shown], expected: Expected) -> bool:
     if any(fits(expected, one.text, is_read=one.line is not None) for one in shown):
         return True
-    return any(is_in_row([expected], row) for row in rows_in([one for one in shown if one.line]))
+    return has_row([one for one in shown if one.line], [expected])
 
 
-def is_in_row(expected: Sequence[Expected], row: Sequence[Shown]) -> bool:
-    """Whether the row has these texts from left to right. Others may stand between them."""
-    if not expected:
-        return True
-    return any(
-        fits(expected[0], text, is_read=row[start].line is not None)
-        and is_in_row(expected[1:], [one for one in row[end:] if one.box.x > row[end - 1].box.x])
-        for start in range(len(row))
-        for end, text in _runs_from(row, start)
-    )
+def has_row(shown: Sequence[Shown], expected: Sequence[Expected]) -> bool:
+    """Whether these texts stand side by side, from left to right. Others may stand between them."""
+    return any(_starts(row, expected) for row in rows_from_each(shown))
+
+
+def _starts(row: Sequence[Shown], expected: Sequence[Expected]) -> bool:
+    for end, text in _runs_from(row):
+        if fits(expected[0], text, is_read=row[0].line is not None):
+            rest = [one for one in row[end:] if one.box.x > row[end - 1].box.x]
+            if len(expected) == 1 or any(_starts(rest[at:], expected[1:]) for at in range(len(rest))):
+                return True
+    return False
 
 
 def likeness(expected: Expected, text: str) -> float:
@@ -119,11 +127,11 @@ def likeness(expected: Expected, text: str) -> float:
     return difflib.SequenceMatcher(None, wanted.casefold(), text.casefold()).ratio()
 
 
-def _runs_from(row: Sequence[Shown], start: int) -> Iterator[tuple[int, str]]:
-    """The text at `start`, and then with each further piece that was read close after it."""
-    text = row[start].text
-    yield start + 1, text
-    for end in range(start + 1, min(start + _MOST_JOINED, len(row))):
+def _runs_from(row: Sequence[Shown]) -> Iterator[tuple[int, str]]:
+    """The first text, and then with each further piece that was read close after it. Each comes after its count."""
+    text = row[0].text
+    yield 1, text
+    for end in range(1, min(_MOST_JOINED, len(row))):
         before, after = row[end - 1], row[end]
         if not (before.line and after.line and boxes.gap(before.box, after.box) <= 2 * before.box.h):
             return
@@ -131,6 +139,10 @@ def _runs_from(row: Sequence[Shown], start: int) -> Iterator[tuple[int, str]]:
         yield end + 1, text
 
 
-def _is_level(lower: Rect, other: Rect) -> bool:
+def _is_leaf(one: Shown) -> bool:
+    return not (one.path and one.path[-1].control_type in BACKGROUNDS)
+
+
+def _is_level(one: Rect, other: Rect) -> bool:
     """A tall control, such as a document, stands beside many rows and belongs to none."""
-    return boxes.share_a_row(lower, other) and other.h <= 3 * lower.h
+    return boxes.share_a_row(one, other) and max(one.h, other.h) <= 3 * min(one.h, other.h)

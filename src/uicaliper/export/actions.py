@@ -20,6 +20,7 @@ from uicaliper.replay.gestures import drag_path, is_on_keypad
 from uicaliper.replay.plan_script import ScriptLine, key_code
 from uicaliper.replay.results import Point
 from uicaliper.replay.target_in_tree import is_shown, path_to
+from uicaliper.replay.target_obstacles import Reach, Risk
 from uicaliper.replay.target_point import has_keys
 
 # Wherever these are clicked, they do the same.
@@ -176,7 +177,14 @@ class Actions:
         if not (path and (control := controls.in_tree(look, path, self._is_steady))):
             return self._offset(point)
         is_plain = not is_exact and _is_anywhere(path, point, places_caret=places_caret, is_drag=is_drag)
-        return control if is_plain else self._at(control, point)
+        if is_plain:
+            return control
+        # The click did reach something there, whatever the tree's boxes say.
+        return (
+            self._at(control, point)
+            if Reach(path).obstacle_at(point).risk <= Risk.PART
+            else self._offset(point)
+        )
 
     def _drawn(self, point: Point, target: StepTarget | None, *, is_exact: bool) -> Control | None:
         look = self._look

@@ -4,7 +4,7 @@ import collections
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from uicaliper.app.shown import Shown, is_in_row, rows_in
+from uicaliper.app.shown import Shown, has_row
 from uicaliper.desktop.tree.controls import TEXT_FIELDS, NodePath, counterpart, paths
 from uicaliper.desktop.tree.labels import label_of
 from uicaliper.desktop.tree.secrets import holds_secret
@@ -172,7 +172,7 @@ class TreeChanges:
         """The new rows of tables and lists, and the `id` of every text that is in some row."""
         before, now = _tree_rows(self._old), _tree_rows(self._new)
         left = collections.Counter(map(_texts, before))
-        lines, rows = rows_in(self._new.in_tree), []
+        rows = []
         for row in now:
             left[_texts(row)] -= 1
             if left[_texts(row)] >= 0:
@@ -183,7 +183,7 @@ class TreeChanges:
             if edited and 2 * len(edited) < len(cells):  # its first texts say which row it is
                 known = [one for one in cells if one not in edited][:1]
                 cells = [one for one in cells if one in edited or one in known]
-            if cells and any(is_in_row(_texts(cells), line) for line in lines):
+            if cells and has_row(self._new.in_tree, _texts(cells)):
                 rows.append(cells)
         return rows, {id(one) for one in self._new.in_tree if _row_of(one.path)}
 

@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Callable, Sequence
 
-from uicaliper.app.shown import Shown, rows_in
+from uicaliper.app.shown import Shown, has_row, rows_in
 from uicaliper.export import controls
 from uicaliper.export.recorded import Look
 from uicaliper.export.source import Call, Comment, Line, fits_a_line, on_control
@@ -90,7 +90,7 @@ class Values:
         fresh = [one for one in fresh if one.line in quotable]
         rows = rows_in([one for one in now if one.line in quotable])
         rows = [row for row in rows if len(row) > 1 and any(one in fresh for one in row)]
-        rows = _of_a_table(rows)
+        rows = [row for row in _of_a_table(rows) if has_row(new.drawn, [one.text for one in row])]
         news = self._without_uncovered(
             News([], [one for one in fresh if not any(one in row for row in rows)], rows)
         )

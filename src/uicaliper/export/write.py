@@ -89,6 +89,9 @@ def _launch(plan: Plan, command: Sequence[str], window: Mapping[str, object]) ->
     keywords, screens = dict(window), plan.recording.screens
     if len(screens) == 1:
         keywords["screen"] = f"{screens[0].w}x{screens[0].h}"
+    # The test may start the app with its tree on, which would have other texts than were read from the pixels.
+    if not any(planned.line.tree_before or planned.line.tree_after for planned in plan.steps):
+        keywords["tree"] = False
     return Call("launch_app", [list(command)] * bool(command), keywords)
 
 

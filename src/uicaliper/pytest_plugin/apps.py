@@ -51,6 +51,7 @@ class LaunchApp:
         cwd: _Path | None = None,
         env: Mapping[str, str] | None = None,
         timeout_s: float | None = None,
+        tree: bool = True,
     ) -> App:
         """What is not given comes from `[app]`. With no command, it takes a running window and leaves it running."""
         __tracebackhide__ = True
@@ -62,7 +63,7 @@ class LaunchApp:
         except UicaliperError as error:
             # pytest would print the arguments of the frames below, and one of them is the whole environment.
             raise error.with_traceback(None) from None
-        app = App(started, timeout_s=timeout_s, pictures=self.results.folder, update=self.updating)
+        app = App(started, timeout_s=timeout_s, pictures=self.results.folder, update=self.updating, tree=tree)
         if isinstance(started, LaunchedApp):
             app._parts.callback(started.close)  # so that a test can close its app, and launch it again
         self._parts.callback(lambda: list(map(self.on_update, app.updated)))

@@ -60,7 +60,7 @@ def open_engine(
     *,
     timeout_s: float,
     stop: threading.Event | None = None,
-    tree: Tree | None = None,
+    tree: Tree | NoTree | None = None,
     reads_cells: bool = False,
     masks_addresses: bool = False,
     tooltips: bool = True,
