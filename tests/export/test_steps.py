@@ -8,7 +8,7 @@ from uicaliper import Rect, Step, Window
 from uicaliper.export.actions import Actions
 from uicaliper.export.recorded import Look
 from uicaliper.export.source import lines_of
-from uicaliper.export.values import Values
+from uicaliper.export.values import Values, scrolled_into_sight
 from uicaliper.model.events import MouseEvent
 from uicaliper.model.node import GridSummary
 from uicaliper.model.steps import StepInput, StepTarget
@@ -174,3 +174,15 @@ def test_a_dialog_that_opens_and_closes_is_waited_for():
 
     assert assertions(window(), window(dialog)) == ['app.assert_shows("Confirm", "Save it?")']
     assert assertions(window(dialog), window()) == ['app.assert_gone("Confirm")']
+
+
+def test_a_scroll_asserts_the_lines_of_a_document_that_it_showed(monkeypatch):
+    tree = window(
+        node("Edit", "Orders", (0, 0, 300, 40), value="Order 1: 3\nOrder 2: 6\nOrder 3: 9\nOrder 4: 12")
+    )
+    old, new = Look("a shot", tree, WINDOW), Look("a shot", tree, WINDOW)
+    readings = {old: ["Order 1: 3", "Order 2: 6"], new: ["2 Order 2: 6", "3 Order 3:9"]}
+    monkeypatch.setattr(Look, "read", lambda look, _: readings[look])
+    monkeypatch.setattr(Look, "looks_like", lambda *_: False)
+
+    assert text_of(scrolled_into_sight(old, new, lambda _: True)) == ['app.assert_shows("Order 3: 9")']

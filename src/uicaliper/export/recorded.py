@@ -62,6 +62,11 @@ class Look:
         self.text.forget()
         return Search(self.state, self.text)
 
+    def read(self, box: Rect) -> list[str]:
+        """The texts that are drawn in this box of the screen, whatever the tree has there."""
+        frame = self.state.frame.rect
+        return [line.text for line in self.text.picture(self.state).lines(box.moved(-frame.x, -frame.y))]
+
     def on_screen(self, box: Rect) -> Rect:
         return box.moved(self.state.frame.rect.x, self.state.frame.rect.y)
 

@@ -12,7 +12,7 @@ from uicaliper.export.actions import Actions
 from uicaliper.export.recorded import Look
 from uicaliper.export.source import Call, Comment, Line
 from uicaliper.export.tree_changes import IsFleeting
-from uicaliper.export.values import Values
+from uicaliper.export.values import Values, scrolled_into_sight
 from uicaliper.model import boxes
 from uicaliper.model.actions import MASK
 from uicaliper.model.events import to_ms
@@ -82,6 +82,8 @@ class Steps:
                 fleeting = _fleeting(planned, before, early, after)
                 has_values = not (line.tree_lags or _has_open_drop_down(line, following and following.line))
                 yield from values.after(after, fleeting, origin=point, has_values=has_values)
+                if line.step.type in ("WheelScroll", "DragAndDrop") or _turns_page(line):
+                    yield from scrolled_into_sight(before, after, self._is_steady)
             if planned is last and screen_check:
                 yield screen_check
         if steps[-1].line.closes:
@@ -179,6 +181,10 @@ def _notes(planned: PlannedStep) -> Iterator[Comment]:
     for doubt in planned.doubts:
         log.warning("Step %d: %s", step.seq, doubt)
         yield Comment(doubt)
+
+
+def _turns_page(line: ScriptLine) -> bool:
+    return line.step.input is not None and line.step.input.key in ("PageUp", "PageDown", "Home", "End")
 
 
 def _has_open_drop_down(line: ScriptLine, following: ScriptLine | None) -> bool:

@@ -4,11 +4,13 @@ import itertools
 from collections.abc import Callable, Sequence
 
 from uicaliper.app.shown import Shown, has_row, rows_in
+from uicaliper.desktop.tree.controls import TEXT_FIELDS, paths
 from uicaliper.export import controls
 from uicaliper.export.recorded import Look
 from uicaliper.export.source import Call, Comment, Line, fits_a_line, on_control
 from uicaliper.export.tree_changes import IsFleeting, News, TreeChanges, new_among
 from uicaliper.model.geometry import Rect
+from uicaliper.model.text_lines import holds
 from uicaliper.replay.control import Control
 from uicaliper.replay.results import Point
 from uicaliper.replay.target_in_tree import centre
@@ -113,6 +115,26 @@ class Values:
             texts=[one for one in news.texts if not was_there(one)],
             rows=[row for row in news.rows if not all(map(was_there, row))],
         )
+
+
+def scrolled_into_sight(old: Look, new: Look, is_steady: controls.IsSteady) -> list[Call]:
+    """The lines of a document that a scroll has shown. Its tree has them all, and only its pixels say which."""
+    lines = []
+    for path in paths(new.tree) if new.tree and old.shot and new.shot else ():
+        node = path[-1]
+        own = [one for one in new.in_tree if one.path[-1] is node and "\n" not in one.text.strip()]
+        if (
+            node.control_type in TEXT_FIELDS
+            and node.rect
+            and len(own) > 1
+            and not old.looks_like(new, node.rect)
+        ):
+            was, now = (look.read(node.rect) for look in (old, new))
+            seen = (one for one in own if any(holds(text, one.text) for text in now))
+            lines += [
+                one for one in seen if is_steady(one.text) and not any(holds(text, one.text) for text in was)
+            ]
+    return _packed(lines)[:_MOST_LINES]
 
 
 def _of_a_table(rows: Sequence[list[Shown]]) -> list[list[Shown]]:
