@@ -7,15 +7,18 @@ from typing import Self, Unpack
 
 from uicaliper.app.base import step
 from uicaliper.app.checks import Checks
+from uicaliper.app.dialogs import Dialogs
+from uicaliper.app.secrets import Secret
 from uicaliper.desktop.launch import launch
 from uicaliper.model.actions import Button, Direction
 from uicaliper.model.errors import BadInput
 from uicaliper.model.node import Node
 from uicaliper.model.settings import STEP_TIMEOUT_S
-from uicaliper.replay import actions
+from uicaliper.replay import actions, fields, menus
 from uicaliper.replay.chords import parse_held
 from uicaliper.replay.control import Control, Where
 from uicaliper.replay.results import Point
+from uicaliper.replay.scroll_search import scroll_into_view
 from uicaliper.replay.target_named import NamedTarget, Target, as_point, target_of
 
 log = logging.getLogger(__name__)
@@ -23,7 +26,7 @@ log = logging.getLogger(__name__)
 Place = str | Control | Point
 
 
-class App(Checks):
+class App(Checks, Dialogs):
     """A window that is activated and then given real input. Use it in a `with` block, on one thread.
 
     A control is named by its automation id, its name or its label, and the keywords of `Control` settle a
@@ -129,13 +132,56 @@ class App(Checks):
         _tell_if_by_text(target)
 
     @step
+    def fill(self, field: str | Control, text: str, **where: Unpack[Where]) -> None:
+        """Replace the text of a field or a cell, and check that it holds the new one."""
+        wanted, is_secret = self._control(field, **where), isinstance(text, Secret)
+        with self._typing(text):
+            fields.fill(self._engine, wanted, text, self._typed, is_secret=is_secret)
+
+    @step
+    def select(self, drop_down: str | Control, choice: str, **where: Unpack[Where]) -> None:
+        """Choose in a drop-down or a list. A drop-down without a name or a label goes by what it shows."""
+        _check_names([choice])
+        menus.select(self._engine, self._control(drop_down, **where), choice, self._typed)
+
+    @step
+    def check(self, control: str | Control, checked: bool = True, **where: Unpack[Where]) -> None:
+        """Click a check box, a radio button or a toggle button, unless it is as wanted already."""
+        fields.set_checked(self._engine, self._control(control, **where), checked, self._typed)
+
+    @step
+    def uncheck(self, control: str | Control, **where: Unpack[Where]) -> None:
+        self.check(control, False, **where)
+
+    @step
+    def menu(self, first: str | Control, /, *then: str) -> None:
+        """Such as `menu("File", "Export", "As PDF…")`. It may begin at a button, or in a menu that is open."""
+        _check_names(then)
+        menus.choose_from_menu(self._engine, [first, *then], self._control(first), self._typed)
+
+    @step
+    def scroll_into_view(
+        self, control: str | Control, *, over: Place | None = None, **where: Unpack[Where]
+    ) -> None:
+        """Turn the wheel until the control is in sight. `over` names the view to search, if there are several."""
+        wanted = self._control(control, **where)
+        point = None if over is None else self._target(over).point()
+        scroll_into_view(self._engine, wanted, point, self._typed)
+
+    @step
     def press(self, *keys: str, times: int = 1) -> None:
         """Such as `press("Tab", "Ctrl+S")`. Each is pressed so many `times`."""
         _check_count("times", times, least=1)
         actions.press_chords(self._engine, keys, times)
 
     def _target(self, control: Place | None, **where: Unpack[Where]) -> Target:
-        return target_of(self._engine, self._place(control, **where), secrets=self._typed)
+        return target_of(self._engine, self._place(control, **where), secrets=self._typed, scrolls=True)
+
+
+def _check_names(names: Sequence[object]) -> None:
+    for name in names:
+        if not isinstance(name, str):
+            raise BadInput(f"{name!r} names no entry. Give the text that it shows.")
 
 
 def _check_count(name: str, count: object, *, least: int) -> None:

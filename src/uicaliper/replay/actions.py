@@ -1,6 +1,7 @@
 """Every action that can be sent to a window, each written once for all kinds of target.
 
-To add one, write its function here. Then give it a case in `perform_named`, for `act`, and if it can be
+Those that check their result have modules of their own: fields, menus and scroll_search.
+To add one, write its function. Then give it a case in `perform_named`, for `act`, and if it can be
 recorded, in `perform_recorded`. The engine needs a new method only for a new kind of input.
 """
 
@@ -180,14 +181,29 @@ def type_text(
     `keys` has the virtual keys to press in place of some characters, by their place in the text.
     """
     check_typable(text)
-    field = target.focus()
+    type_into(engine, target.focus(), text, may_move_on=may_move_on, keys=keys)
+
+
+def type_into(
+    engine: Engine,
+    field: Node | None,
+    text: str,
+    *,
+    may_move_on: bool = False,
+    must_stay: bool = False,
+    keys: Mapping[int, int] | None = None,
+) -> None:
+    """As `type_text`, once the field has the focus. With `must_stay` it must keep that after a Tab or Enter too."""
     holders = [focused.key for focused in engine.focus_history()[-1:]] if field else []
     for count, character in enumerate(text.replace("\r\n", "\n").replace("\r", "\n")):
         if field and holders and count:
             _check_focus_stayed(engine, field, holders[0], may_move_on=may_move_on)
         if character in _KEYS_FOR_TEXT:
             engine.press(_KEYS_FOR_TEXT[character])
-            field = None  # these keys are meant to move the focus
+            if must_stay:
+                engine.look_briefly()
+            else:
+                field = None  # these keys are meant to move the focus
         elif keys and count in keys:
             engine.press(keys[count])
         else:

@@ -360,8 +360,17 @@ class Engine:
 
     def has_menu(self, state: WindowState) -> bool:
         """Whether a pop-up is open that is no dialog."""
+        return bool(self._unlisted(state))
+
+    def menus(self, state: WindowState) -> list[Rect]:
+        """The boxes of the open menus and drop-down lists, from back to front."""
+        return [box for box in self._unlisted(state) if box not in state.frame.tooltips]
+
+    def _unlisted(self, state: WindowState) -> list[Rect]:
         listed = [other.rect for other in self._windows.list()]
-        return any(all(overlap(box, rect) <= _SAME_WINDOW for rect in listed) for box in state.frame.pop_ups)
+        return [
+            box for box in state.frame.pop_ups if all(overlap(box, rect) <= _SAME_WINDOW for rect in listed)
+        ]
 
     def modal_dialog(self) -> Window | None:
         """The dialog that blocks input to the window, if there is one."""

@@ -1,21 +1,34 @@
 """Find the target that a test or an agent names: a control, a point of the window, or the focus."""
 
+import contextlib
 import math
 from collections.abc import Callable, Collection
 
 from uicaliper.desktop.tree.cells import focus_path
-from uicaliper.desktop.tree.controls import TEXT_FIELDS, counterpart, hit_test
+from uicaliper.desktop.tree.controls import TEXT_FIELDS, NodePath, counterpart, hit_test, paths
 from uicaliper.model.errors import BadInput, NoTree
+from uicaliper.model.geometry import Rect
 from uicaliper.model.keys import KEY_CODES
 from uicaliper.model.node import Node
 from uicaliper.model.ports import InputRefused
 from uicaliper.replay.control import Control, as_control
 from uicaliper.replay.engine import Engine
 from uicaliper.replay.results import ControlNotFound, Point, WindowState
+from uicaliper.replay.scroll_rule import Way, is_in_sight, long_views, way_to, way_to_row
+from uicaliper.replay.scrolling import scroll_towards
 from uicaliper.replay.target_by_text import LiveText
-from uicaliper.replay.target_in_tree import click_point, label, label_around, path_to
+from uicaliper.replay.target_in_tree import (
+    centre,
+    click_point,
+    is_called_so,
+    is_shown,
+    label,
+    label_around,
+    path_to,
+    plain,
+)
 from uicaliper.replay.target_point import has_keys, point_on, steady_point
-from uicaliper.replay.target_search import Search
+from uicaliper.replay.target_search import Found, Search, is_within
 
 _FOCUS_WAIT_S = 1.0  # for a click to move the focus, where it is not known that it will
 _CARET_WAIT_S = 2.0  # more than a whole blink
@@ -27,13 +40,15 @@ def target_of(
     where: str | Control | Point | None,
     role: str | None = None,
     secrets: Collection[str] = (),
+    *,
+    scrolls: bool = False,
 ) -> "Target":
     """A point counts from the window's outer top left corner. Every target first waits for the window to rest."""
     if where is None:
         return _FocusTarget(engine)
     if isinstance(where, tuple | list):
         return _PointTarget(engine, as_point(where))
-    return NamedTarget(engine, as_control(where, role=role), secrets)
+    return NamedTarget(engine, as_control(where, role=role), secrets, scrolls=scrolls)
 
 
 def as_point(given: object) -> Point:
@@ -56,20 +71,79 @@ class NamedTarget:
     """
 
     def __init__(
-        self, engine: Engine, wanted: Control, secrets: Collection[str] = (), *, wants_field: bool = False
+        self,
+        engine: Engine,
+        wanted: Control,
+        secrets: Collection[str] = (),
+        *,
+        wants_field: bool = False,
+        scrolls: bool = False,
+        by_value: bool = False,
     ) -> None:
-        """No error quotes one of the `secrets` from the pixels. With `wants_field`, a label stands for its field."""
+        """No error quotes one of the `secrets` from the pixels. With `wants_field`, a label stands for its field.
+
+        With `scrolls` it is scrolled into view before it is used, if the tree has its place. With `by_value`, a
+        drop-down also goes by what it shows.
+        """
         self._engine, self.wanted, self._wants_field = engine, wanted, wants_field
+        # `nth` counts what is in sight, so after scrolling it would mean another control.
+        self._scrolls, self._by_value = scrolls and not _is_counted(wanted), by_value
         self._text = LiveText(engine, secrets)
         self.is_by_text = False
         """Whether the last match was read from pixels."""
 
     def match(self, state: WindowState, *, out_of_sight: bool = False) -> Node | None:
         """With `out_of_sight` it may be scrolled away. Raises `BadInput` for a tie."""
-        search = Search(state, self._text, out_of_sight=out_of_sight)
-        found = search.find(self.wanted, wants_field=self._wants_field)
-        self.is_by_text = found is not None and not found.path
+        found = self._find(state, out_of_sight=out_of_sight)
         return found and found.node
+
+    def path(self, state: WindowState) -> NodePath | None:
+        """Also to what is scrolled away. Empty for what was read from pixels, and None if it is not found."""
+        found = None if _is_counted(self.wanted) else self._find(state)
+        found = found or self._find(state, out_of_sight=True)
+        return None if found is None else found.path and (label_around(found.path) or found.path)
+
+    def way(self, state: WindowState, *, wholly: bool = True) -> Way | None:
+        """How to scroll to it. None if it is in sight, as `is_in_sight` means it, or if its place is not known."""
+        if state.tree is None:
+            return None
+        if path := self.path(state):
+            return None if is_in_sight(path, wholly=wholly) else way_to(path)
+        if not isinstance(self.wanted.row, int):
+            return None
+        within = self.wanted.within and Search(state, self._text).scope(as_control(self.wanted.within))
+        if self.wanted.within and not within:
+            return None
+        tables = long_views(state.tree, within.box if within else None)
+        return way_to_row(tables[0], self.wanted.row - 1) if len(tables) == 1 else None
+
+    def scroll_near(self, state: WindowState) -> WindowState:
+        return scroll_towards(self._engine, state, self.way)
+
+    def _find(self, state: WindowState, *, out_of_sight: bool = False) -> Found | None:
+        search = Search(state, self._text, out_of_sight=out_of_sight)
+        found = self._showing(state) if self._by_value else None
+        found = found or search.find(self.wanted, wants_field=self._wants_field)
+        self.is_by_text = found is not None and not found.path
+        return found
+
+    def _showing(self, state: WindowState) -> Found | None:
+        """The one drop-down that shows the name, if no control is called so."""
+        root, wanted = state.tree, self.wanted
+        if root is None or wanted.near or wanted.nth or not wanted.name or is_called_so(root, wanted.name):
+            return None
+        scope = Search(state, self._text).scope(as_control(wanted.within)) if wanted.within else None
+        showing = [
+            Found(path[-1], path)
+            for path in paths(root)
+            if path[-1].control_type == "ComboBox"
+            and is_shown(path[-1])
+            and any(plain(node.value or "") == plain(wanted.name) for node in path[-1].walk())
+            and (is_within(path, scope) if scope else not wanted.within)
+        ]
+        if len(showing) > 1:
+            raise BadInput(f"Several drop-downs show {wanted.name!r}. Say which with role and near or nth.")
+        return showing[0] if showing else None
 
     def control(self, state: WindowState) -> Node:
         """Raises `ControlNotFound`, saying why or what is closest."""
@@ -77,13 +151,14 @@ class NamedTarget:
             return found
         raise ControlNotFound(Search(state, self._text).why_missing(self.wanted))
 
-    def point(self) -> Point:
-        return self._point_from(self._await_enabled())
+    def point(self, spot_in: Callable[[Rect], Point] | None = None) -> Point:
+        """`spot_in` says where in its box it is best clicked."""
+        return self._point_from(self.await_enabled(), spot_in)
 
     def focus(self) -> Node | None:
         """Put the caret at the end of the field, and be sure that it is there, since the text may be a password."""
         self._wants_field = True
-        state = self._await_enabled()
+        state = self.await_enabled()
         field = self.control(state)
         if self.is_by_text:
             self._focus_by_pixels(state, field)
@@ -92,8 +167,9 @@ class NamedTarget:
             raise BadInput(f"{label(field)} takes no text. Name a field, or click first and then type.")
         if not has_keys(path_to(tree_of(self._engine, state), field)):
             wanted = self.wanted if self.wanted.nth else as_control(self.wanted, role=field.control_type)
+            has_arrows = field.control_type in ("Spinner", "ComboBox")
             same_field = NamedTarget(self._engine, wanted, wants_field=True)
-            self._engine.click(same_field._point_from(state))
+            self._engine.click(same_field._point_from(state, _text_part if has_arrows else None))
             _await_focus(self._engine, field, same_field.match)
         self._engine.press(KEY_CODES["End"], ("Ctrl",) if "\n" in (field.value or "") else ())
         return field
@@ -125,10 +201,16 @@ class NamedTarget:
             )
         engine.press(KEY_CODES["End"])
 
-    def _await_enabled(self) -> WindowState:
-        state = self._engine.watch_with_cells(
-            lambda now: (found := self.match(now)) is not None and "disabled" not in found.states
-        )
+    def await_enabled(self) -> WindowState:
+        def is_enabled(now: WindowState) -> bool:
+            return (found := self.match(now)) is not None and "disabled" not in found.states
+
+        def is_away(now: WindowState) -> bool:
+            return self._scrolls and self.way(now, wholly=False) is not None
+
+        state = self._engine.watch_with_cells(lambda now: is_enabled(now) or is_away(now))
+        if is_away(state) and not is_enabled(state := self.scroll_near(state)):
+            state = self._engine.watch(is_enabled)
         self._enabled(state)
         return state
 
@@ -138,7 +220,7 @@ class NamedTarget:
             raise ControlNotFound(f"{label(control)} stayed disabled for {self._engine.timeout_s:g} s.")
         return control
 
-    def _point_from(self, state: WindowState) -> Point:
+    def _point_from(self, state: WindowState, spot_in: Callable[[Rect], Point] | None = None) -> Point:
         def choose(now: WindowState) -> Point:
             control, at = self._enabled(now), self.wanted.at
             spot = (control.rect.x + at[0], control.rect.y + at[1]) if at and control.rect else None
@@ -149,6 +231,9 @@ class NamedTarget:
                 return spot  # beside it, as a tree's arrow is
             if spot:
                 return point_on(self._engine, path, spot, exactly=True, on_parts=True)
+            if spot_in and control.rect:
+                with contextlib.suppress(ControlNotFound):
+                    return point_on(self._engine, path, spot_in(control.rect), exactly=True)
             return point_on(self._engine, path, click_point((label_around(path) or path)[-1]))
 
         return steady_point(self._engine, state, choose)
@@ -215,6 +300,17 @@ class _FocusTarget:
 
 
 Target = NamedTarget | _PointTarget | _FocusTarget
+
+
+def _is_counted(control: str | Control | None) -> bool:
+    return isinstance(control, Control) and bool(
+        control.nth or _is_counted(control.near) or _is_counted(control.within)
+    )
+
+
+def _text_part(box: Rect) -> Point:
+    """The arrows of a spinner may take up more than half of it."""
+    return box.x + min(box.w // 4, box.h), centre(box)[1]
 
 
 def _await_focus(engine: Engine, field: Node, find: Callable[[WindowState], Node | None]) -> None:

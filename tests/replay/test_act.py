@@ -1,0 +1,33 @@
+"""The MCP tool `act`, on the engine of replay."""
+
+import uicaliper
+from tests.mcp.client import serving
+from uicaliper.replay.act import act as perform
+
+
+def test_the_mcp_tool_exists_only_when_allowed_and_says_what_changed(form):
+    with serving() as server:
+        assert "There is no tool 'act'" in server.error("act", hwnd=form.hwnd, action="press", key="Tab")
+    with serving("2026-07-28", "--allow-input") as server:
+
+        def act(action, **arguments):
+            return server.text("act", hwnd=form.hwnd, action=action, **arguments)
+
+        assert "now reads “山田”" in act("type", name="Customer name", text="山田")
+        assert "hunter2" not in act("type", name="Password", text="hunter2")
+        assert "Save 山田?" in act("click", name="Save")
+        assert "from 3 to 4 rows" in act("press", key="Enter")
+        assert act("press", key="F9") == "Nothing changed."
+        assert "Closest" in server.error("act", hwnd=form.hwnd, action="click", name="Delete")
+        assert "outside the window" in server.error("act", hwnd=form.hwnd, action="click", x=900, y=10)
+
+
+def test_a_double_click_selects_and_a_context_menu_can_be_used_by_the_next_call(form):
+    window = uicaliper.find_window(hwnd=form.hwnd)
+    perform(window, "type", "name", text="Acme Ltd")
+    perform(window, "double_click", "name")
+    perform(window, "right_click", "name")
+
+    perform(window, "click", "Delete")
+
+    form.wait_for(name="Acme ")
