@@ -91,7 +91,9 @@ def test_a_form_is_filled_in_and_saved_through_its_menu(form):
         app.check("Send newsletter")
         form.wait_for(name="Acme")
         app.assert_checked("Send newsletter")
-        with pytest.raises(uicaliper.ControlNotFound, match=r"no entry 'Clear'\. It has 'New', 'Save', 'Quit'"):
+        with pytest.raises(
+            uicaliper.ControlNotFound, match=r"no entry 'Clear'\. It has 'New', 'Save', 'Quit'"
+        ):
             app.menu("File", "Clear")  # only a button has that name
         app.menu("File", "Save")
         with app.dialog("Confirm"):
