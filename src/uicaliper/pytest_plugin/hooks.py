@@ -99,7 +99,7 @@ def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, Any, None]:
 
 @pytest.fixture
 def launch_app(request: pytest.FixtureRequest, monkeypatch: pytest.MonkeyPatch) -> Iterator[LaunchApp]:
-    """`launch_app(argv=None, *, title, process, pid, hwnd, screen, cwd, env, timeout_s)` returns an `App`.
+    """`launch_app(argv=None, *, title, process, pid, hwnd, screen, cwd, env, timeout_s, tree)` returns an `App`.
 
     What is not given comes from `[app]` in `uicaliper.toml`. The app and its children end with the test.
     """
