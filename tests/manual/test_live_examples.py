@@ -69,9 +69,10 @@ def test_replay_as_a_test(desktop, tmp_path):
     follow_guide("replay-as-a-test.md", tmp_path, first=RECORD_NEW_CUSTOMER)
 
 
+@pytest.mark.page("app.md")
 @pytest.mark.page("pytest.md")
 def test_pytest(desktop, tmp_path, monkeypatch):
-    """With a test that fails after the page's fixture has typed a password."""
+    """With a test that fails after the fixture of pytest.md has typed a password."""
     page = page_named("pytest.md")
     (tmp_path / "uicaliper.toml").write_text(*blocks(page, "toml"))
     (tmp_path / "conftest.py").write_text(*blocks(page, "python"))
@@ -80,6 +81,7 @@ def test_pytest(desktop, tmp_path, monkeypatch):
     program.chmod(0o755)
     (tests := tmp_path / "tests").mkdir()
     (tests / "test_a.py").write_text(FAILING_TEST)
+    (tests / "test_page.py").write_text(*blocks(page_named("app.md"), "python"))
     for name in (".uicaliper-run", "failure.png"):
         (old := tmp_path / "uicaliper-results/test_gone").mkdir(parents=True, exist_ok=True)
         (old / name).touch()
@@ -87,7 +89,7 @@ def test_pytest(desktop, tmp_path, monkeypatch):
 
     printed = pytest_run("--rootdir=..", "--confcutdir=..", "--showlocals", "--uicaliper-update", cwd=tests)
 
-    assert "1 failed" in printed
+    assert "1 failed, 1 passed" in printed, printed
     assert "hunter2" not in printed
     baseline, picture = sorted(tmp_path.rglob("*.png"))
     assert picture == tmp_path / "uicaliper-results/tests/test_a/test_b/failure.png"
