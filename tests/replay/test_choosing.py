@@ -5,9 +5,11 @@ import pytest
 
 from uicaliper.desktop.tree.controls import paths
 from uicaliper.model.errors import BadInput
+from uicaliper.model.frame import Frame
 from uicaliper.model.geometry import Rect
 from uicaliper.model.node import GridSummary, Node
-from uicaliper.replay.entries import Entry, came_since, entry_called, levels_in, steps_to
+from uicaliper.model.text_lines import TextLine, Word
+from uicaliper.replay.entries import Entry, came_since, drawn_level, entry_called, levels_in, steps_to
 from uicaliper.replay.field_text import has_taken
 from uicaliper.replay.scroll_rule import is_in_sight, shift_between, way_to, way_to_row, wheel_points
 
@@ -107,6 +109,17 @@ def test_a_popover_is_what_came_and_neither_what_moved_nor_a_dialog():
     )
 
     assert [entry.text for entry in came_since(before, after)] == ["About"]
+
+
+def test_a_drawn_entry_that_is_greyed_out_is_disabled():
+    pixels, lines = np.full((40, 60, 4), 0xD9, np.uint8), []
+    for y, text, ink in ((0, "Edit", 0x00), (20, "Delete", 0xA3)):
+        pixels[y + 2 : y + 10, 5:8] = ink
+        lines.append(TextLine((Word(text, box := Rect(0, y, 50, 12), 1.0),), box))
+
+    level = drawn_level(lines, Frame(pixels=pixels, rect=Rect(0, 0, 60, 40), at=0))
+
+    assert [entry.is_disabled for entry in level] == [False, True]
 
 
 def test_the_arrow_keys_skip_disabled_entries():

@@ -6,10 +6,13 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from uicaliper.desktop.tree.controls import NodePath, dialog_of, opens_over, paths
 from uicaliper.desktop.tree.labels import label_of
 from uicaliper.model import boxes
 from uicaliper.model.errors import BadInput
+from uicaliper.model.frame import Frame
 from uicaliper.model.geometry import Rect
 from uicaliper.model.node import Node
 from uicaliper.model.text_lines import TextLine
@@ -21,6 +24,9 @@ from uicaliper.steps.captions import is_name, is_shortcut
 _ITEMS = ("MenuItem", "ListItem", "TreeItem", "DataItem", "TabItem")
 _IN_POPOVERS = ("Button", "CheckBox", "RadioButton", "Hyperlink", *_ITEMS)
 _MOST_LISTED = 25
+_FAINT = (
+    0.6  # of the contrast of the clearest entry. A disabled one has 0.25 in Tk, and a highlighted one 0.7.
+)
 _SHORTCUT = re.compile(r"(\t.*|\s+(?:(?:Ctrl|Strg|Alt|Shift|Umschalt|Meta|Super|Cmd)[-+])+\S+|\s{2,}\S+)$")
 # As in 保存(S), where the letter cannot be underlined in the word.
 _MNEMONIC = re.compile(r"\s?\([&_]?[A-Za-z0-9]\)|[&_](?=\w)")
@@ -34,10 +40,12 @@ class Entry(NamedTuple):
     path: NodePath = ()
     line: TextLine | None = None
     """In place of a path, for what was read from pixels."""
+    is_faint: bool = False
+    """It is drawn greyed out."""
 
     @property
     def is_disabled(self) -> bool:
-        return bool(self.path) and "disabled" in self.path[-1].states
+        return "disabled" in self.path[-1].states if self.path else self.is_faint
 
 
 Level = list[Entry]
@@ -76,12 +84,20 @@ def came_since(before: Node, root: Node) -> Level:
     )
 
 
-def drawn_level(lines: Iterable[TextLine], frame: Rect) -> Level:
-    """From what was read in a menu, which lies in a frame at this place."""
+def drawn_level(lines: Iterable[TextLine], frame: Frame) -> Level:
+    """From what was read in a menu."""
     named = [line for line in lines if (is_name(line) or line.is_sure) and not is_shortcut(line)]
+    named.sort(key=lambda line: line.box.y)
+    contrasts = [int(np.ptp(frame.rgb[line.box.slices], axis=(0, 1)).max()) for line in named]
     return [
-        Entry(line.text, line.box.moved(frame.x, frame.y), line=line)
-        for line in sorted(named, key=lambda line: line.box.y)
+        Entry(
+            line.text,
+            line.box.moved(frame.rect.x, frame.rect.y),
+            (),
+            line,
+            contrast < _FAINT * max(contrasts),
+        )
+        for line, contrast in zip(named, contrasts, strict=True)
     ]
 
 

@@ -22,7 +22,7 @@ from uicaliper.replay.plan_script import check_typable
 from uicaliper.replay.results import ControlNotFound, WindowState
 from uicaliper.replay.target_by_text import picture_of
 from uicaliper.replay.target_cells import cell_text
-from uicaliper.replay.target_in_tree import centre, label, path_to
+from uicaliper.replay.target_in_tree import TICKED, centre, label, path_to
 from uicaliper.replay.target_named import NamedTarget, tree_of
 from uicaliper.replay.target_obstacles import is_in_page
 from uicaliper.steps.masked_text import repeats
@@ -39,16 +39,11 @@ def fill(
 ) -> None:
     """With `is_secret`, no message says what the field holds, and it is typed only where a field has the focus."""
     check_typable(text)
-    target = NamedTarget(engine, wanted, secrets, wants_field=True, scrolls=True)
+    target = NamedTarget(engine, wanted, secrets, wants_field=True, scrolls=True, prefers=sorted(TEXT_FIELDS))
     state = target.await_enabled()
     field = target.control(state)
     if field.control_type == "DataItem":
-        inner = [node for node in field.walk() if node.control_type in TEXT_FIELDS and node.rect]
-        if len(inner) != 1:
-            return _fill_cell(engine, target, text, secrets, is_secret=is_secret)
-        return fill(
-            engine, Control(role=inner[0].control_type, within=wanted), text, secrets, is_secret=is_secret
-        )
+        return _fill_cell(engine, target, text, secrets, is_secret=is_secret)
     name = str(wanted) if target.is_by_text else label(field)
     if not target.is_by_text and not _takes_text(field):
         remedy = "Use select." if field.control_type == "ComboBox" else "Name a field that can be edited."
@@ -69,7 +64,7 @@ def fill(
 
 def set_checked(engine: Engine, wanted: Control, checked: bool, secrets: Collection[str] = ()) -> None:
     """It is clicked only if it must be. One with three states may take two clicks."""
-    target = NamedTarget(engine, wanted, secrets, wants_field=True, scrolls=True)
+    target = NamedTarget(engine, wanted, secrets, wants_field=True, scrolls=True, prefers=TICKED)
     state = engine.watch(lambda now: target.match(now) or target.match(now, out_of_sight=True))
     control = target.match(state) or target.match(state, out_of_sight=True) or target.control(state)
     if target.is_by_text:

@@ -71,7 +71,9 @@ def choose_from_menu(
 
 def select(engine: Engine, wanted: Control, choice: str, secrets: Collection[str] = ()) -> None:
     """In a drop-down, a list or a row of tabs. A drop-down also goes by what it shows."""
-    target = NamedTarget(engine, wanted, secrets, wants_field=True, scrolls=True, by_value=True)
+    target = NamedTarget(
+        engine, wanted, secrets, wants_field=True, scrolls=True, by_value=True, prefers=("ComboBox", "List")
+    )
     state = target.await_enabled()
     control = target.control(state)
     if target.is_by_text:
@@ -114,7 +116,7 @@ class _Open:
                 ]
                 for place, part in enumerate(parts)
             ]
-            return [level for lines in drawn if (level := drawn_level(lines, frame))]
+            return [level for lines in drawn if (level := drawn_level(lines, state.frame))]
         return self._drawn_in_window(state)
 
     def find(self, state: WindowState, name: str) -> Entry | None:
@@ -161,6 +163,17 @@ class _Open:
                 raise ControlNotFound(
                     f"{name!r} is a menu. Add one of its entries: {listed([*self.seen], name)}."
                 )
+            # A disabled entry may not look it, but most menus stay open after a click on one.
+            if self._passed and (last := self._passed[-1]).line and last.box:
+                point = centre(last.box)
+
+                def has_closed(now: WindowState) -> bool:
+                    return not any(box.contains(*point) for box in self._engine.menus(now))
+
+                if not has_closed(self._engine.watch(has_closed, patience_s=_OPENS_S)):
+                    raise ControlNotFound(
+                        f"The menu stayed open after a click on {name!r}, which may be disabled."
+                    )
 
     @contextlib.contextmanager
     def closed_on_failure(self) -> Iterator[None]:
@@ -313,7 +326,7 @@ class _Open:
             if not any(line.text == other.text and line.box.intersection(other.box) for other in old)
         ]
         columns: list[Level] = []
-        for entry in sorted(drawn_level(new, frame), key=lambda entry: entry.box.x if entry.box else 0):
+        for entry in sorted(drawn_level(new, state.frame), key=lambda entry: entry.box.x if entry.box else 0):
             last = columns[-1][0].box if columns else None
             if last and entry.box and entry.box.x < last.right:
                 columns[-1].append(entry)

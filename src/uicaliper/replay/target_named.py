@@ -2,7 +2,7 @@
 
 import contextlib
 import math
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 
 from uicaliper.desktop.tree.cells import focus_path
 from uicaliper.desktop.tree.controls import TEXT_FIELDS, NodePath, counterpart, hit_test, paths
@@ -32,6 +32,7 @@ from uicaliper.replay.target_search import Found, Search, is_within
 
 _FOCUS_WAIT_S = 1.0  # for a click to move the focus, where it is not known that it will
 _CARET_WAIT_S = 2.0  # more than a whole blink
+_HOLDERS = ("Pane", "Group", "ListItem", "DataItem")
 _RING_PX = 4  # a focus ring lies this far outside a field
 
 
@@ -79,16 +80,18 @@ class NamedTarget:
         wants_field: bool = False,
         scrolls: bool = False,
         by_value: bool = False,
+        prefers: Sequence[str] = (),
     ) -> None:
         """No error quotes one of the `secrets` from the pixels. With `wants_field`, a label stands for its field.
 
         With `scrolls` it is scrolled into view before it is used, if the tree has its place. With `by_value`, a
-        drop-down also goes by what it shows.
+        drop-down also goes by what it shows. `prefers` has the roles that settle a tie, as of a row with the check
+        box in it.
         """
         self._engine, self.wanted, self._wants_field = engine, wanted, wants_field
         # `nth` counts what is in sight, so after scrolling it would mean another control.
         self._scrolls, self._by_value = scrolls and not _is_counted(wanted), by_value
-        self._text = LiveText(engine, secrets)
+        self._text, self._prefers = LiveText(engine, secrets), prefers
         self.is_by_text = False
         """Whether the last match was read from pixels."""
 
@@ -123,9 +126,29 @@ class NamedTarget:
     def _find(self, state: WindowState, *, out_of_sight: bool = False) -> Found | None:
         search = Search(state, self._text, out_of_sight=out_of_sight)
         found = self._showing(state) if self._by_value else None
-        found = found or search.find(self.wanted, wants_field=self._wants_field)
+        try:
+            found = found or search.find(self.wanted, wants_field=self._wants_field)
+        except BadInput:
+            roles = () if self.wanted.role or state.tree is None else self._prefers
+            fitting = [one for role in roles if (one := search.find(as_control(self.wanted, role=role)))]
+            if len(fitting) != 1:
+                raise
+            found = fitting[0]
         self.is_by_text = found is not None and not found.path
-        return found
+        return found and self._sole_part(found)
+
+    def _sole_part(self, found: Found) -> Found:
+        """A row, a cell or a pane may have the name, and stand for the one field in it."""
+        if not (self._prefers and found.path and found.node.control_type in _HOLDERS):
+            return found
+        parts = [
+            (*found.path[:-1], *path)
+            for path in paths(found.node)
+            if path[-1].rect
+            and [node.control_type in self._prefers for node in path[1:]]
+            == [False] * (len(path) - 2) + [True]
+        ]
+        return Found(parts[0][-1], parts[0]) if len(parts) == 1 else found
 
     def _showing(self, state: WindowState) -> Found | None:
         """The one drop-down that shows the name, if no control is called so."""
@@ -168,7 +191,7 @@ class NamedTarget:
         if not has_keys(path_to(tree_of(self._engine, state), field)):
             wanted = self.wanted if self.wanted.nth else as_control(self.wanted, role=field.control_type)
             has_arrows = field.control_type in ("Spinner", "ComboBox")
-            same_field = NamedTarget(self._engine, wanted, wants_field=True)
+            same_field = self if self._prefers else NamedTarget(self._engine, wanted, wants_field=True)
             self._engine.click(same_field._point_from(state, _text_part if has_arrows else None))
             _await_focus(self._engine, field, same_field.match)
         self._engine.press(KEY_CODES["End"], ("Ctrl",) if "\n" in (field.value or "") else ())
