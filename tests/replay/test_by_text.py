@@ -132,6 +132,7 @@ def test_pixels_are_read_only_on_a_blank_canvas_of_a_window_with_a_tree(drawn):
         uicaliper.ControlNotFound, match=r'Button "Store".*in its pixels: "Zoom" at \d\d,13\d\.$'
     ):
         NamedTarget(ENGINE, uicaliper.Control("Save")).control(state)
+    assert NamedTarget(ENGINE, uicaliper.Control("Save", drawn=True)).control(state).rect.contains(50, 52)
 
 
 def test_a_field_with_no_name_is_found_by_the_label_in_the_tree(drawn):

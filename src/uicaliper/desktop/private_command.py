@@ -16,7 +16,7 @@ from uicaliper.desktop.keeper import GRACE_S
 from uicaliper.desktop.private import PrivateDesktop, private_desktop
 from uicaliper.model.errors import BadInput, Unavailable
 
-_FINISH_S = 15.0  # for a command that has been told to end: a `session` still has its report to write
+_FINISH_S = 60.0  # for a command that has been told to end: a `session` still has its report to write
 _POLL_S = 0.05
 _WITNESS_S = 0.2  # for a signal to reach the witness too
 _BY_SIGNAL = 128  # plus its number, as in a shell

@@ -138,6 +138,7 @@ class Actions:
             spot
             for spot in pauses
             if abs(spot[0] - point[0]) > box.h and not box.inset(-box.h).contains(*spot)
+            if math.dist(spot, clicked[-1]) > box.h
         ]
         rows = [
             one for spot in outside for one in earlier.drawn if one.box.inset(-_DIVIDER_PX).contains(*spot)
@@ -201,6 +202,9 @@ class Actions:
             if field:
                 return field
         control = controls.by_text(look, target.text, target.text_rect, self._is_steady)
+        if not control and look.tree and target.text_kind == "caption":
+            control = controls.by_text(look.without_tree(), target.text, target.text_rect, self._is_steady)
+            control = control and replace(control, drawn=True)
         return control and (
             control if target.text_kind == "caption" and not is_exact else self._at(control, point)
         )

@@ -58,6 +58,9 @@ class Look:
     def drawn(self) -> list[Shown]:
         return shown_in_pixels(self.text.lines(self.state), self.state.frame.rect) if self.shot else []
 
+    def without_tree(self) -> "Look":
+        return Look(self.shot, None, self._desk.window)
+
     def search(self) -> Search:
         self.text.forget()
         return Search(self.state, self.text)

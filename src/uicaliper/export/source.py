@@ -42,7 +42,7 @@ def on_control(method: str, control: Control | tuple[int, int], *args: object, *
 
 
 def where_of(control: Control) -> dict[str, object]:
-    given = {key: getattr(control, key) for key in ("role", "near", "within", "nth", "at")}
+    given = {key: getattr(control, key) for key in ("role", "near", "within", "nth", "at", "drawn")}
     return {key: value for key, value in given.items() if value is not None}
 
 

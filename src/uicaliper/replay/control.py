@@ -22,6 +22,7 @@ class Where(TypedDict, total=False):
     within: str | Control | None
     nth: int | None
     at: Point | None
+    drawn: bool | None
 
 
 class Control(msgspec.Struct, frozen=True, repr_omit_defaults=True):
@@ -39,6 +40,8 @@ class Control(msgspec.Struct, frozen=True, repr_omit_defaults=True):
     """Which of several like controls, from 1, in reading order."""
     at: Point | None = None
     """Where to point, from its top left corner. By default that is its middle."""
+    drawn: bool | None = None
+    """Look for its text in the pixels, even where the tree has something. For a menu or a list that the tree lacks."""
     row: int | str | None = None
     column: int | str | None = None
     """These two are set by `cell`."""

@@ -53,6 +53,8 @@ class Search:
 
     def find(self, control: Control, *, wants_field: bool = False) -> Found | None:
         """With `wants_field`, a label stands for its field. Raises `BadInput` for a tie."""
+        if control.drawn and self._state.tree:
+            return self._without_tree().find(control, wants_field=wants_field)
         scope = self.scope(as_control(control.within)) if control.within else None
         anchor = self._anchor(control) if control.near else None
         if (control.within and not scope) or (control.near and not anchor):
@@ -74,6 +76,8 @@ class Search:
     def why_missing(self, control: Control) -> str:
         """The message for a control that `find` does not find. It names the closest."""
         root, name = self._state.tree, control.name
+        if control.drawn and root:
+            return f"The window shows no text {name!r}. {self._text.closest(self._state._replace(tree=None), name)}"
         if control.within and not self.scope(scope := as_control(control.within)):
             return self.why_missing(scope)
         if control.near and not self._anchor(control):
@@ -115,6 +119,9 @@ class Search:
             if plain(title) == plain(control.name):
                 return Found(_drawn(title, "Window", box))
         return self.find(control)
+
+    def _without_tree(self) -> "Search":
+        return Search(self._state._replace(tree=None), self._text)
 
     def _anchor(self, control: Control) -> Found | None:
         near = as_control(control.near or "")
