@@ -70,12 +70,13 @@ def test_a_recording_with_code_is_refused_as_the_current_folder(project):
     assert "Run pytest from a folder outside it" in pytest_run(cwd=project)
 
 
-def test_a_recording_above_the_project_changes_nothing(cli):
+@pytest.mark.parametrize("start", [".", "project"])
+def test_a_recording_above_the_project_or_at_the_top_of_its_repository_changes_nothing(cli, start):
     Path("record.ndjson").write_text(START)
     Path("project").mkdir()
     Path("project/test_own.py").write_text("def test_own(): pass")
 
-    assert "1 passed in" in pytest_run(cwd="project")
+    assert "1 passed in" in pytest_run(cwd=start)
 
 
 @pytest.mark.parametrize(

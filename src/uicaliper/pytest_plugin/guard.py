@@ -21,9 +21,11 @@ def recording_around(path: Path, config: pytest.Config) -> Path | None:
     """The outermost recording that is or holds `path`.
 
     Folders above both pytest's root and the current folder do not count, or a stray `record.ndjson` in a home
-    folder would stop every project under it.
+    folder would stop every project under it. Nor does the top of the repository that pytest is run in.
     """
-    above = set(config.rootpath.parents) & set(config.invocation_params.dir.parents)
+    here = config.invocation_params.dir
+    above = set(config.rootpath.parents) & set(here.parents)
+    above |= {folder for folder in (here, *here.parents) if os.path.lexists(folder / ".git")}
     folders = (folder for folder in reversed((path, *path.parents)) if folder not in above)
     return next(filter(recording_file, folders), None)
 
