@@ -253,8 +253,10 @@ class _Open:
         state = engine.watch(usable, patience_s=_FILLS_S)
         if not self.find(state, name) and (view := self._unread_view(state)):
             # What is only drawn may be a menu of Tk's, which takes a turn of the wheel for a click.
-            is_drawn = not self._ahead(state)[-1][0].path
-            way, has_it = Way(view, "Up", view.h), partial(self.find, name=name)
+            level = self._ahead(state)[-1]
+            is_drawn = not level[0].path
+            read_px = boxes.joint([entry.box for entry in level if entry.box] or [view]).h
+            way, has_it = Way(view, "Up", max(view.h, read_px)), partial(self.find, name=name)
             state = scroll_through(engine, state, way, has_it, by_keys=is_drawn)
         required(state)
         state = scroll_towards(engine, state, lambda now: self._way_to(now, self.find(now, name)))
