@@ -72,3 +72,12 @@ def test_a_cell_by_numbers_or_by_texts():
 def test_a_wrong_description_says_what_is_wrong(describe, message):
     with pytest.raises(BadInput, match=message):
         describe()
+
+
+def test_within_prefers_a_dialog_to_a_tab_of_its_name():
+    ok = node("Button", "OK", (310, 250, 60, 20))
+    tab = node("TabItem", "Settings", (0, 0, 80, 20), node("Button", "OK", (10, 50, 60, 20)))
+
+    assert (
+        find(window(tab, node("Window", "Settings", (300, 200, 200, 100), ok)), "OK", within="Settings") is ok
+    )

@@ -104,7 +104,7 @@ class Search:
         return why.strip()
 
     def scope(self, control: Control) -> Found | None:
-        """What `within` means. What holds other controls comes before a caption of the same name."""
+        """What `within` means. A dialog comes first, then what holds other controls, and then a caption."""
         holders = [
             path
             for path in self._paths()
@@ -113,7 +113,8 @@ class Search:
             and is_called(path[-1], control.name, None)
             and path[-1].control_type not in ("Text", "Button", "CheckBox", "RadioButton")
         ]
-        if holders:
+        dialogs = [path for path in holders if path[-1].control_type == "Window" or path[-1].is_window]
+        if holders := dialogs or holders:
             return self._one_of([Found(path[-1], path) for path in _outermost(holders)], control, None)
         for title, box in self._text.dialogs():
             if plain(title) == plain(control.name):
