@@ -13,9 +13,10 @@ from uicaliper import cell
 
 
 def test_each_assertion_says_what_is_there_instead(form, tmp_path, monkeypatch):
-    monkeypatch.setenv("UICALIPER_SECRET_NAME", "zq7xjv9kw")
+    monkeypatch.setenv("UICALIPER_SECRET_NAME", "zq7\\xjv9kw")
     with uicaliper.App(uicaliper.find_window(hwnd=form.hwnd), timeout_s=0.2, pictures=tmp_path) as app:
-        app.type(uicaliper.secret("NAME"), into="Customer name")
+        app.type("hunter", into="Password")  # so that the focus has to move
+        app.type(f"{uicaliper.secret('NAME')}\t", into="Customer name")
         first = app.find(cell(1, 1)).name
         checks = [
             (app.assert_text, ("total", re.compile("1,000$")), ("total", "1,000"), "'Total credit: 1,000'"),

@@ -2,6 +2,7 @@
 
 import shutil
 
+import numpy as np
 import pytest
 
 from tests.support.commands import ROOT
@@ -65,3 +66,18 @@ def test_the_picture_of_version_1_opens():
     assert shot.scene.tree.name == "Customers"
     assert shot.pixels().shape[:2] == (shot.scene.rect.h, shot.scene.rect.w)
     assert allowances.timeline.started < allowances.timeline.until
+
+
+def test_what_the_recorder_masked_in_the_tree_is_painted_over(cli, tmp_path):
+    folder = shutil.copytree(SAMPLES / "recording-v1", tmp_path / "sign-in")
+    trees = folder / "uia.ndjson"
+    trees.write_text(
+        trees.read_text(encoding="utf-8").replace("Total credit", "Your password: ***"), encoding="utf-8"
+    )
+
+    done = cli("export", folder, "--out", "test_it.py")
+
+    shot, _ = read_screen(tmp_path / "test_it.png")
+    [label] = [node.rect for node in shot.scene.tree.walk() if "***" in node.name]
+    assert np.ptp(shot.pixels()[label.moved(-shot.scene.rect.x, -shot.scene.rect.y).slices]) == 0
+    assert "Look at it before you share it" in done.err

@@ -186,3 +186,54 @@ def test_a_scroll_asserts_the_lines_of_a_document_that_it_showed(monkeypatch):
     monkeypatch.setattr(Look, "looks_like", lambda *_: False)
 
     assert text_of(scrolled_into_sight(old, new, lambda _: True)) == ['app.assert_shows("Order 3: 9")']
+
+
+def balances(first, second, problem="Name is required"):
+    rows = (("Checking:", first), ("Savings:", second), ("", problem))
+    texts = (
+        node("Text", text, (100 * at, 30 * y, 90, 20))
+        for y, row in enumerate(rows)
+        for at, text in enumerate(row)
+    )
+    return window(*texts)
+
+
+def test_labels_are_asserted_in_their_places_even_if_they_swap():
+    assert assertions(balances("1.00", "2.00"), balances("2.00", "1.00")) == [
+        'app.assert_text("Checking", "2.00")',
+        'app.assert_text("Savings", "1.00")',
+    ]
+
+
+def test_a_message_that_goes_is_asserted_and_one_that_only_passes_is_not():
+    assert assertions(balances("1", "2"), balances("1", "2", "")) == ['app.assert_gone("Name is required")']
+    assert assertions(balances("1", "2"), balances("1", "2", "Checking…")) == []
+
+
+def test_an_edited_cell_is_asserted_though_its_text_was_on_show_and_so_is_the_row_that_went():
+    rice = ("Rice", "3", "5")
+
+    assert assertions(window(table(("Tea", "5", "0"), rice)), window(table(("Tea", "5", "5"), rice))) == [
+        'app.assert_row("Tea", "5", "5")'
+    ]
+    assert assertions(window(table(("Tea", "5", "0"), rice)), window(table(rice))) == [
+        'app.assert_row_count("Stock", 1)',
+        'app.assert_gone("Tea")',
+    ]
+
+
+def test_a_tick_in_a_cell_and_a_progress_bar_are_values():
+    def form(states, percent):
+        grid = table(("Tea", "", "9"))
+        header, row = grid.children
+        row = replace(
+            row, children=(row.children[0], replace(row.children[1], states=states), row.children[2])
+        )
+        return window(
+            replace(grid, children=(header, row)), node("ProgressBar", "Sent", (0, 0, 90, 9), value=percent)
+        )
+
+    assert assertions(form((), "0"), form(("checked",), "75")) == [
+        'app.assert_checked(cell("Tea", "Qty"))',
+        'app.assert_text("Sent", "75")',
+    ]

@@ -84,7 +84,8 @@ def test_a_recording_above_the_project_or_at_the_top_of_its_repository_changes_n
     [
         (START.encode(), "other", True),
         (START.encode("utf-16"), "other", True),
-        (b"", "screenshots", True),
+        (b"", "uia.ndjson", True),
+        (b'{"user": 1}', "screenshots", False),
         (b'{"session": 7, "action": "login"}', "other", False),
     ],
 )
@@ -93,3 +94,14 @@ def test_a_recording_is_known_by_its_first_line_or_its_other_files(tmp_path, con
     (tmp_path / beside).mkdir()
 
     assert bool(recording_file(tmp_path)) == is_recording
+
+
+@pytest.mark.slow
+def test_no_recording_is_missed_under_nearer_settings_or_inside_another(cli):
+    Path("editor/smoke/first/second").mkdir(parents=True)
+    Path("editor/uicaliper.toml").write_text('[app]\nlaunch = ["ours"]')
+    Path("editor/smoke/uicaliper.toml").write_text('mode = "refactor"')
+    for folder in ("first", "first/second"):
+        Path("editor/smoke", folder, "record.ndjson").write_text(START)
+
+    assert "2 tests collected" in pytest_run("--collect-only")

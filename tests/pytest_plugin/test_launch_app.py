@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import signal
 import subprocess
 import tempfile
@@ -102,7 +103,8 @@ def test_workers_have_desktops_of_their_own_which_end_even_if_they_are_killed(st
     printed, _ = run.communicate(timeout=3 * DEADLINE_S)
 
     assert "crashed while running 'test_killed.py::test_killed'" in printed
-    assert "test_first.py::" not in printed, printed
+    assert re.findall(r"test_first.py::(\w+)", printed) == ["test_leaves_traces_and_crashes"], printed
+    assert "closed before the test's end. The app " in printed
     assert (tmp_path / "baselines/test_first/test_leaves_traces_and_crashes.png").exists()
     assert len(list(tmp_path.glob("display:*"))) >= 2
     given = (tmp_path / "app.env").read_text()

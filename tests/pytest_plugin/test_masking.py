@@ -24,6 +24,11 @@ def test_compared(password, record_property):
 def test_in_our_frames(password):
     check_typable([*password, "\\0"])
 """
+BROKEN = """
+import os, warnings
+warnings.warn(os.environ["UICALIPER_SECRET_PASSWORD"])
+raise ValueError(os.environ["UICALIPER_SECRET_PASSWORD"])
+"""
 
 
 @pytest.mark.slow
@@ -31,9 +36,12 @@ def test_a_secret_is_masked_however_pytest_shows_it(cli, monkeypatch):
     monkeypatch.setenv("UICALIPER_SECRET_PASSWORD", SECRET)
     Path("test_app.py").write_text(TESTS)
 
-    printed = pytest_run("--showlocals", "--tb=long", "--junitxml=junit.xml", "-o", "junit_logging=all")
+    Path("test_broken.py").write_text(BROKEN)
+    junit = ("--junitxml=junit.xml", "-o", "junit_logging=all")
 
-    assert "2 failed" in printed
+    printed = pytest_run("--showlocals", "--tb=long", "--continue-on-collection-errors", *junit)
+
+    assert "2 failed, 1 warning, 1 error" in printed
     assert "typed '***'" in printed
     for text in (printed, Path("junit.xml").read_text(encoding="utf-8")):
         assert [part for part in ("Zq9", "w7v", "'Z', 'q'") if part in text] == []

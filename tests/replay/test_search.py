@@ -81,3 +81,10 @@ def test_within_prefers_a_dialog_to_a_tab_of_its_name():
     assert (
         find(window(tab, node("Window", "Settings", (300, 200, 200, 100), ok)), "OK", within="Settings") is ok
     )
+
+
+def test_a_label_with_its_value_beside_it_does_not_name_the_field_below():
+    label, field = node("Text", "Discount:", (10, 10, 60, 20)), node("Edit", "", (10, 34, 200, 20))
+
+    assert find(window(label, field), "Discount", role="Edit") is field
+    assert find(window(label, node("Text", "none", (80, 10, 60, 20)), field), "Discount", role="Edit") is None

@@ -8,7 +8,7 @@ from typing import Self, Unpack
 from uicaliper.app.base import step
 from uicaliper.app.checks import Checks
 from uicaliper.app.dialogs import Dialogs
-from uicaliper.app.secrets import Secret
+from uicaliper.app.secrets import secrets_in
 from uicaliper.desktop.launch import launch
 from uicaliper.model.actions import Button, Direction
 from uicaliper.model.errors import BadInput
@@ -134,7 +134,7 @@ class App(Checks, Dialogs):
     @step
     def fill(self, field: str | Control, text: str, **where: Unpack[Where]) -> None:
         """Replace the text of a field or a cell, and check that it holds the new one."""
-        wanted, is_secret = self._control(field, **where), isinstance(text, Secret)
+        wanted, is_secret = self._control(field, **where), isinstance(text, str) and bool(secrets_in(text))
         with self._typing(text):
             fields.fill(self._engine, wanted, text, self._typed, is_secret=is_secret)
 

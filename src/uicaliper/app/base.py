@@ -12,10 +12,10 @@ from typing import Concatenate, ParamSpec, Self, TypeVar, Unpack
 
 from msgspec.structs import replace
 
-from uicaliper.app.secrets import Secret
+from uicaliper.app.secrets import secrets_in
 from uicaliper.desktop import connect
 from uicaliper.desktop.app_watch import AppWatch
-from uicaliper.desktop.launch import LaunchedApp, windows_before
+from uicaliper.desktop.launch import LaunchedApp, last_output, windows_before
 from uicaliper.files.shots import encode
 from uicaliper.files.stdout import escape_controls
 from uicaliper.files.whole_file import write_whole
@@ -33,6 +33,7 @@ from uicaliper.replay.secrets import TypedSecret, covered, find_secret, in_rgb, 
 from uicaliper.replay.secrets_in_pixels import repeats_in
 from uicaliper.replay.target_named import NamedTarget
 
+_LAST_ANSWER_S = 0.3  # for an app to act on the last input of a test
 _NO_TREE = NoTree("The tree was turned off with tree=False.")
 
 P = ParamSpec("P")
@@ -84,6 +85,8 @@ class AppBase:
         self._scope: str | None = None  # the dialog that controls are looked for in
         self._is_in_step = False
         self._began_s = time.time()
+        self._launched = None if isinstance(window, Window) else window
+        self._has_seen_end = self._has_picture = False
         with contextlib.ExitStack() as parts:
             self._engine = parts.enter_context(
                 open_engine(
@@ -101,6 +104,7 @@ class AppBase:
 
     def close(self) -> None:
         """Let go of the window, and end the app if `launch` started it."""
+        self._has_seen_end = True
         self._parts.close()
 
     def __enter__(self) -> Self:
@@ -136,16 +140,20 @@ class AppBase:
                 f"Only text can be typed, and this is {type(text).__name__}. Convert it with str()."
             )
         self._typed.update(text.split())
-        if not isinstance(text, Secret):
+        if not (secrets := secrets_in(text)):
             yield
             return
-        self._secret_texts.add(text)
-        before = self._engine.look()
+        self._secret_texts.update(secrets)
+        engine, before = self._engine, list[WindowState]()
         try:
-            yield
+            with engine.before_typing(lambda: before.append(engine.look())):
+                yield
         finally:
             with contextlib.suppress(UicaliperError):
-                self._secrets.append(find_secret(text, None, in_rgb(before), in_rgb(self._engine.look())))
+                for state in before:
+                    self._secrets += (
+                        find_secret(one, None, in_rgb(state), in_rgb(engine.look())) for one in secrets
+                    )
 
     def _secret_boxes(self, state: WindowState) -> list[Rect]:
         """The parts of the frame that may show a secret."""
@@ -158,15 +166,52 @@ class AppBase:
     def _told(self, error: Exception) -> str:
         lines = [str(error)]
         if isinstance(error, WindowGone):
-            lines[0] += self._judge.cause_of_closing()
+            self._has_seen_end = True
+            lines = [
+                f"The window {self.window.title!r} has closed.{self._judge.cause_of_closing()}{self._last_words()}"
+            ]
         elif not isinstance(error, BadInput) or lines[0].startswith("Several"):
-            with contextlib.suppress(UicaliperError):  # the failure itself matters more than its picture
-                lines.append(f"Picture: {self._keep_picture(self._engine.look_briefly())}")
-        return escape_controls(scrubbed_text("\n".join(lines), self._secret_texts))
+            lines += self._picture_line()
+        return self._printable("\n".join(lines))
+
+    def _last_words(self) -> str:
+        return last_output(self._launched) if self._launched else ""
+
+    def _printable(self, text: str) -> str:
+        """A message may have a secret as `repr` spells it."""
+        forms = {form for secret in self._secret_texts for form in (str(secret), str.__repr__(secret)[1:-1])}
+        return escape_controls(scrubbed_text(text, forms))
+
+    def _picture_line(self) -> list[str]:
+        with contextlib.suppress(UicaliperError):  # the failure itself matters more than its picture
+            return [f"Picture: {self._keep_picture(self._engine.look_briefly())}"]
+        return []
 
     def _keep_picture(self, state: WindowState) -> Path:
         self._pictures = self._pictures or Path(tempfile.mkdtemp(prefix="uicaliper-"))
         names = (self._pictures / f"failure{f'-{n}' * (n > 1)}.png" for n in itertools.count(1))
         path = next(path for path in names if not path.exists())
         write_whole(path, self._png_of(state, self._secret_boxes(state)), private=True)
+        self._has_picture = True
         return path
+
+
+def unnoticed_crash(app: AppBase) -> str:
+    """At the end of a test, where no later call would see that the last action has ended the app. Else empty."""
+    if app._has_seen_end:
+        return ""
+    with contextlib.suppress(UicaliperError):
+        try:
+            app._engine.watch(lambda _: False, patience_s=_LAST_ANSWER_S)
+        except WindowGone:
+            if cause := app._judge.cause_of_closing():
+                return app._printable(
+                    f"The window {app.window.title!r} closed before the test's end.{cause} If it is meant to, "
+                    f"end the test with app.assert_closed(exit_code=...).{app._last_words()}"
+                )
+    return ""
+
+
+def last_picture(app: AppBase) -> list[str]:
+    """For a test that failed by an assertion of its own: a line that names a picture of the window."""
+    return [] if app._has_seen_end or app._has_picture else app._picture_line()

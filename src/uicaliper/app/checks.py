@@ -22,6 +22,7 @@ from uicaliper.app.shown import (
     shown_in_tree,
     shows,
     text_of,
+    value_of_label,
 )
 from uicaliper.desktop.tree.controls import paths, shows_text
 from uicaliper.desktop.tree.secrets import holds_secret
@@ -34,8 +35,9 @@ from uicaliper.model.text_lines import holds
 from uicaliper.replay.control import Control, Where
 from uicaliper.replay.judge_app_rules import ending
 from uicaliper.replay.results import WindowState
+from uicaliper.replay.secrets import scrubbed_text
 from uicaliper.replay.target_by_text import LiveText
-from uicaliper.replay.target_in_tree import centre, is_shown, label
+from uicaliper.replay.target_in_tree import centre, is_shown, label, path_to
 from uicaliper.replay.target_named import NamedTarget
 from uicaliper.replay.target_search import Search, is_within
 from uicaliper.steps.masked_text import repeats
@@ -105,6 +107,8 @@ class Checks(AppBase):
             if not target.is_by_text:
                 if holds_secret(found):
                     raise BadInput(f"{label(found)} is a password field, which is never read.")
+                if now.tree and not fits(expected, found.name):
+                    found = value_of_label(path_to(now.tree, found), target.wanted.name)
                 return Shown(text_of(found), found.rect or now.window)
             if found.control_type == "Text":
                 raise NoTree(
@@ -185,6 +189,8 @@ class Checks(AppBase):
         wanted = self._control(control, **where)
 
         def is_gone(now: WindowState) -> bool:
+            if self._control(wanted.name or "?") == wanted and shows(self._in_tree(now), wanted.name):
+                return False
             if wanted == Control(wanted.name or "?") and any(
                 d.title == wanted.name for d in self._engine.dialogs()
             ):
@@ -204,6 +210,7 @@ class Checks(AppBase):
     @step
     def assert_title(self, expected: Expected) -> None:
         """Wait until the window's title is `expected`, or matches it."""
+        _refuse_other_types([expected])
         if self._last_unless(lambda _: fits(expected, self._engine.title())):
             actual, wanted = repr(self._engine.title()), _quoted(expected)
             raise self._failure(f"The title is {actual}, not {wanted}", wanted, actual)
@@ -214,7 +221,7 @@ class Checks(AppBase):
         try:
             self._engine.watch(lambda _: False)
         except WindowGone:
-            pass
+            self._has_seen_end = True
         else:
             raise self._failure("The window stayed open", "closed", "open")
         deadline = time.perf_counter() + _EXIT_S
@@ -305,7 +312,8 @@ class Checks(AppBase):
             may_quote = self._reading(state).picture(state).quotable([one.line])
             if not may_quote or repeats(one.text, self._secret_texts):
                 return repr(MASK)
-        return repr(one.text[:_LONGEST_QUOTE] + "…" * (len(one.text) > _LONGEST_QUOTE))
+        text = scrubbed_text(one.text, self._secret_texts)  # before it is cut, or escaped
+        return repr(text[:_LONGEST_QUOTE] + "…" * (len(text) > _LONGEST_QUOTE))
 
     def _not_shown(
         self, state: WindowState, text: Expected, what: str, *, but: Sequence[Expected] = ()

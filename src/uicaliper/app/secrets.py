@@ -7,6 +7,8 @@ from uicaliper.desktop.tree.secrets import SECRET_PREFIX
 from uicaliper.model.actions import MASK
 from uicaliper.model.errors import BadInput
 
+_SHORTEST_PART = 4  # a shorter secret is part of many a text by chance
+
 
 class Secret(str):
     """pytest prints a test's variables by their `repr`."""
@@ -15,6 +17,15 @@ class Secret(str):
 
     def __repr__(self) -> str:
         return repr(MASK)
+
+
+def secrets_in(text: str) -> list[str]:
+    """Also those in a text that was made from one, as by adding a line break, which is a plain `str` again."""
+    given = {value for name, value in os.environ.items() if name.startswith(SECRET_PREFIX) and value}
+    found = [
+        value for value in given if value == text.strip() or (len(value) >= _SHORTEST_PART and value in text)
+    ]
+    return [text] if isinstance(text, Secret) else found
 
 
 def secret(variable: str) -> str:

@@ -5,14 +5,14 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from uicaliper.desktop.tree.controls import BACKGROUNDS, TEXT_FIELDS, NodePath, paths
+from uicaliper.desktop.tree.controls import BACKGROUNDS, TEXT_FIELDS, NodePath, dialog_of, paths
 from uicaliper.desktop.tree.secrets import holds_secret, without_typed_text
 from uicaliper.model import boxes
 from uicaliper.model.geometry import Rect
 from uicaliper.model.node import Node
 from uicaliper.model.text_lines import TextLine, folded, holds
 from uicaliper.replay.target_cells import cell_text
-from uicaliper.replay.target_in_tree import is_shown
+from uicaliper.replay.target_in_tree import is_shown, plain
 
 Expected = str | re.Pattern[str]
 """A whole text, however it is spaced, or a pattern that is searched for."""
@@ -35,6 +35,27 @@ def text_of(control: Node) -> str:
     if control.control_type == "DataItem":
         return cell_text(control)
     return control.name if control.value is None and control.control_type != "Edit" else control.value or ""
+
+
+def value_of_label(path: NodePath, name: str) -> Node:
+    """The control itself or, if it is a label that was named by its own text, the text that stands after it."""
+    label, box = path[-1], path[-1].rect
+    if not (
+        box
+        and label.control_type == "Text"
+        and name != label.automation_id
+        and plain(name) == plain(label.name)
+    ):
+        return label
+    dialog = dialog_of(path)
+    after = [
+        (node.rect.x, node)
+        for other in paths(path[0])
+        if (node := other[-1]).rect and is_shown(node) and not node.children and dialog_of(other) == dialog
+        if node.control_type not in BACKGROUNDS and node.rect.x >= box.right and _is_level(box, node.rect)
+    ]
+    nearest = min(after, key=lambda both: both[0])[1] if after else label
+    return nearest if nearest.control_type == "Text" else label
 
 
 def fits(expected: Expected, text: str, *, is_read: bool = False) -> bool:

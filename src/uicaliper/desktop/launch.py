@@ -7,12 +7,13 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Self
 
 from uicaliper.desktop import connect
 from uicaliper.desktop.family import Family, Process, without_secrets
+from uicaliper.desktop.tree.addresses import masked_address
 from uicaliper.desktop.tree.secrets import sounds_secret
 from uicaliper.desktop.tree_switches import with_tree_on
 from uicaliper.desktop.windows import ancestor_pids, matching, without_value
@@ -38,9 +39,16 @@ class LaunchedApp:
     closed at the end, and also if this process is killed.
     """
 
-    def __init__(self, family: Family, process: Process, window: Window, earlier: Collection[int]) -> None:
+    def __init__(
+        self,
+        family: Family,
+        process: Process,
+        window: Window,
+        earlier: Collection[int],
+        said: Callable[[], str],
+    ) -> None:
         self.process, self.window = process, window
-        self._family, self._earlier = family, earlier
+        self._family, self._earlier, self._said = family, earlier, said
 
     def __enter__(self) -> Self:
         self._family.tie(True)
@@ -66,6 +74,11 @@ class LaunchedApp:
 def windows_before(app: LaunchedApp) -> Collection[int]:
     """The handles of the windows that were open before it. It is no method, to keep it out of the public API."""
     return app._earlier
+
+
+def last_output(app: LaunchedApp) -> str:
+    """As `quoted_output` gives it. Only until the app is closed."""
+    return app._said()
 
 
 def leave_running(app: LaunchedApp) -> None:
@@ -110,18 +123,21 @@ def launch_for(
         family = on_failure.enter_context(contextlib.closing(Family()))
         process = _start(family, words, folder, added)
         watch = _WindowWatch(windows, earlier, family, words[0], target)
+
+        def said() -> str:
+            return quoted_output(family.last_output(), words, {**os.environ, **added}, folder)
+
         is_last_look = False
         while not is_last_look:
             ended, is_last_look = process.poll(), time.monotonic() >= deadline
             if window := watch.look(has_handed_over=ended == 0, is_last_look=is_last_look):
                 family.tie(False)
                 on_failure.pop_all()
-                return LaunchedApp(family, process, window, earlier)
+                return LaunchedApp(family, process, window, earlier, said)
             if ended:
-                said = quoted_output(family.last_output(), words, {**os.environ, **added}, folder)
                 raise WindowNotFound(
                     f"{words[0]} exited with code {ended} before it showed a window."
-                    + (said or " Run it by itself to see why.")
+                    + (said() or " Run it by itself to see why.")
                 )
             if (stop or threading.Event()).wait(_POLL_S):
                 raise KeyboardInterrupt
@@ -129,10 +145,13 @@ def launch_for(
             raise WindowNotFound(
                 f"{words[0]} showed only a splash screen in {timeout_s:g} s. Start it yourself, and name its window."
             )
-        hint = windows.explain_absence() or "If another process opens its window, add --process or --title."
+        hint = (
+            windows.explain_absence()
+            or "If another process opens its window, name that by its title or process."
+        )
         raise WindowNotFound(
             f"{words[0]} showed no window{f' with {target}' if target else ''} in {timeout_s:g} s. {hint}"
-            + quoted_output(family.last_output(), words, {**os.environ, **added}, folder)
+            + said()
         )
 
 
@@ -174,7 +193,7 @@ class _WindowWatch:
 def quoted_output(output: str, argv: Sequence[str], env: Mapping[str, str], folder: Path | None) -> str:
     """The last lines, as the end of a message. An app may print what it was given, so that is masked.
 
-    It is each argument that a recording would mask, and each variable whose name sounds secret.
+    It is each argument that a recording would mask, each variable whose name sounds secret, and a password in a URL.
     """
     hidden = [value for name, value in env.items() if sounds_secret(name) or _CREDENTIAL.search(name)]
     for word in argv[1:]:
@@ -183,7 +202,11 @@ def quoted_output(output: str, argv: Sequence[str], env: Mapping[str, str], fold
     for value in sorted(hidden, key=len, reverse=True):
         if len(value) >= _SHORTEST_SECRET:
             output = output.replace(value, MASK)
-    lines = [line for line in output.splitlines() if line.strip() and not line.startswith("Picked up JAVA_")]
+    lines = [
+        masked_address(line)
+        for line in output.splitlines()
+        if line.strip() and not line.startswith("Picked up JAVA_")
+    ]
     quoted = "".join(f"\n  {escape_controls(line[:_QUOTED_LETTERS])}" for line in lines[-_QUOTED_LINES:])
     return quoted and f" Its last output was:{quoted}"
 
@@ -206,6 +229,17 @@ def _start(family: Family, argv: Sequence[str], folder: Path | None, added: Mapp
     try:
         return family.start(words, env, folder)
     except OSError as error:
-        raise BadInput(
-            f"Cannot launch {argv[0]}: {error.strerror}. Give the program's path alone, and its arguments apart."
-        ) from error
+        raise BadInput(_why_not_started(argv[0], folder, error)) from error
+
+
+def _why_not_started(program: str, folder: Path | None, error: OSError) -> str:
+    if program.startswith("~"):
+        return f"Cannot launch {program}: no shell is there to expand the ~. Give the whole path."
+    if (Path(folder or ".") / program).is_file():
+        return (
+            f"Cannot launch {program}, although there is such a file. Write it as ./{Path(program).name} and make it "
+            "executable, or put its interpreter first."
+        )
+    return (
+        f"Cannot launch {program}: {error.strerror}. Give the program's path alone, and its arguments apart."
+    )

@@ -3,7 +3,8 @@
 write      the way in: the whole test, and its files
 steps      each step in turn: its notes, its action and its assertions
 actions    the call that repeats each step
-values     the assertions for what each step changed; tree_changes finds those of the tree
+values     the assertions for what each step changed
+*_changes  those of a tree and of its tables; pairing says which control is which
 controls   the plainest description that finds a recorded control again
 recorded   the recording's shots and trees, as the states that `App` would see
 source     calls and comments as Python text

@@ -258,7 +258,7 @@ def _is_anywhere(path: NodePath, point: Point, *, places_caret: bool, is_drag: b
         return not places_caret and box.x + _DIVIDER_PX < point[0] < box.right - _DIVIDER_PX
     if kind == "TabItem":  # a button that closes it stands at its end
         return point[0] < box.right - box.h
-    if kind in ("Edit", "Document"):
+    if kind == "Edit":
         return not (node.value and places_caret)
     if kind == "ComboBox":
         return not any(part.control_type == "Edit" for part in node.walk())

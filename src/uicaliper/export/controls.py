@@ -1,10 +1,11 @@
 """Choose the plainest description that finds a recorded control again, and no other."""
 
+import itertools
 from collections.abc import Callable, Iterator
 
 from msgspec.structs import replace
 
-from uicaliper.app.shown import Shown
+from uicaliper.app.shown import Shown, value_of_label
 from uicaliper.desktop.tree.cells import column_titles
 from uicaliper.desktop.tree.controls import BACKGROUNDS, TEXT_FIELDS, NodePath, dialog_of, paths
 from uicaliper.desktop.tree.labels import label_of
@@ -25,6 +26,7 @@ IsSteady = Callable[[str], bool]
 """Whether a text may be written into the test: it is no secret, and will be the same in the next run."""
 
 _LONGEST_NAME = 70  # characters; more is a paragraph
+_LONGEST_ID = 30  # Qt gives a whole path as the id
 _MOST_ANCHORS = 4  # the nearest texts to try
 _MOST_TWINS = 40  # to count through
 
@@ -71,6 +73,26 @@ def by_text(
         yield from (replace(plain, nth=nth) for nth in range(1, twins + 1))
 
     return next(filter(is_it, descriptions()), None)
+
+
+def label(look: Look, path: NodePath, is_steady: IsSteady, *, may_count: bool) -> Control | None:
+    """For a label that shows a value: by its id, by the label before it or, with `may_count`, by its number."""
+    node = path[-1]
+
+    def is_it(control: Control) -> bool:
+        found = finds(look, control, wants_field=True)
+        return bool(found and found.path and value_of_label(found.path, control.name) is node)
+
+    has_id = 0 < len(node.automation_id) <= _LONGEST_ID and not node.automation_id.isdecimal()
+    texts = [one for one in look.in_tree if one.path[-1].control_type == "Text"]
+    names = [
+        *[node.automation_id] * has_id,
+        *(_anchors(texts, node.rect, is_steady)[:1] if node.rect else ()),
+    ]
+    dialog = dialog_of(path)
+    plain = (Control(name, within=holder) for name in names for holder in (None, dialog))
+    counted = (Control(role="Text", within=dialog, nth=nth) for nth in range(1, _MOST_TWINS * may_count))
+    return next(filter(is_it, itertools.chain(plain, counted)), None)
 
 
 def by_row_number(look: Look, path: NodePath, is_steady: IsSteady) -> Control | None:

@@ -35,6 +35,7 @@ _STATUS_BAR_PX = 40  # at the bottom of a window, where it describes what is und
 _POINTER_REACH_PX = 48  # a tooltip opens this close to the pointer
 _MENU_PX = 200  # from the pointer to the far end of the menu item that it lights
 _CARET_REACH_PX = 3  # a caret this close is read as a part of the text
+_CAUGHT_UP_S = 0.8  # in which the recorder reads a tree that has changed again
 _UNNAMED = "_TEXT"  # in the variable of a field that has no name
 
 
@@ -80,7 +81,9 @@ class Steps:
                 self._note_secret(line.secret, before, after)
             if not (line.unchecked or line.closes) and (planned.after or line.tree_after):
                 fleeting = _fleeting(planned, before, early, after)
-                has_values = not (line.tree_lags or _has_open_drop_down(line, following and following.line))
+                has_values = _has_final_values(line) and not _has_open_drop_down(
+                    line, following and following.line
+                )
                 yield from values.after(after, fleeting, origin=point, has_values=has_values)
                 if line.step.type in ("WheelScroll", "DragAndDrop") or _turns_page(line):
                     yield from scrolled_into_sight(before, after, self._is_steady)
@@ -187,6 +190,15 @@ def _turns_page(line: ScriptLine) -> bool:
     return line.step.input is not None and line.step.input.key in ("PageUp", "PageDown", "Home", "End")
 
 
+def _has_final_values(line: ScriptLine) -> bool:
+    """A tree also counts as stale if only the pointer has lit something since. A click's answer is then in it.
+
+    Typing and dragging change a value many times, so there an earlier read may have caught it half way.
+    """
+    has_answered = line.tree_after is not line.tree_before and line.pause_s >= _CAUGHT_UP_S
+    return not line.tree_lags or (has_answered and line.step.type in (*CLICKS, "SpecialKey"))
+
+
 def _has_open_drop_down(line: ScriptLine, following: ScriptLine | None) -> bool:
     """Its value then follows the pointer in some toolkits."""
     if not (following and line.tree_after):
@@ -205,6 +217,10 @@ def _fleeting(planned: PlannedStep, before: Look, early: Look | None, after: Loo
     restless = [*planned.varying.regions, *planned.covered]
     restless += [*unrest.tooltips, *unrest.moving, *unrest.settling] if unrest else []
     restless = [after.on_screen(box) for box in restless]
+    if planned.late_answer and after.tree:  # the app was still at work
+        restless += [
+            node.rect for node in after.tree.walk() if node.control_type == "ProgressBar" and node.rect
+        ]
     caret = unrest and unrest.caret and after.on_screen(unrest.caret).inset(-_CARET_REACH_PX)
     offset = planned.line.pointer_after or planned.line.pointer_late
     pointer = Rect(*after.state.on_screen(offset), 1, 1) if offset else None

@@ -1,20 +1,22 @@
 """What a tester would check of the difference between two recorded trees."""
 
 import collections
-from collections.abc import Callable, Iterator, Sequence
+import itertools
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from uicaliper.app.shown import Shown, has_row
+from uicaliper.app.shown import Shown
 from uicaliper.desktop.tree.controls import TEXT_FIELDS, NodePath, counterpart, paths
 from uicaliper.desktop.tree.labels import label_of
 from uicaliper.desktop.tree.secrets import holds_secret
 from uicaliper.export import controls
+from uicaliper.export.pairing import earlier_selves
 from uicaliper.export.recorded import Look
 from uicaliper.export.source import Call, on_control
+from uicaliper.export.table_changes import TableChanges, row_around, rows_of, texts_of
 from uicaliper.model import boxes
 from uicaliper.model.geometry import Rect
 from uicaliper.model.node import Node
-from uicaliper.replay.control import Control
 from uicaliper.replay.results import Point
 from uicaliper.replay.target_in_tree import is_shown
 
@@ -22,13 +24,14 @@ IsFleeting = Callable[[Rect], bool]
 """Whether what stands in this box of the screen is there by chance, as under the pointer or in a tooltip."""
 
 _MOST_ENABLED = 2  # more controls than this follow a mode of the app, and are no result of their own
-_MOST_MESSAGES = 3  # a dialog with more texts is a form, and they are its labels
-_LONGEST_ID = 30  # Qt gives a whole path as the id
+_MOST_MESSAGES = 3  # a dialog with more texts is a form, and when more texts go, a page has gone
+_MOST_LABELS = 8  # that get a line each; when more change, it is another page
 _LONGEST_VALUE = 200  # characters; of a longer document, the new lines are checked
-_WITH_VALUE = (*TEXT_FIELDS, "Slider")
+_UNDER_WAY = ("…", "...")  # as in Loading…, which a faster app never shows
+_WITH_VALUE = (*TEXT_FIELDS, "Slider", "ProgressBar")
 _WITH_TEXT = ("Text", "ListItem", "TreeItem", "DataItem", "Hyperlink", "StatusBar")
-_WITH_CAPTION = ("Button", "CheckBox", "RadioButton", "MenuItem", "HeaderItem", "ComboBox", "TabItem")
-_STATELESS = ("Text", "Pane", "Group", "Image", "DataItem", "MenuItem", "ScrollBar")
+_WITH_CAPTION = ("Button", "CheckBox", "RadioButton", "MenuItem", "HeaderItem", "ComboBox")
+_STATELESS = ("Text", "Pane", "Group", "Image", "MenuItem", "ScrollBar")
 
 
 class News(NamedTuple):
@@ -46,15 +49,33 @@ class TreeChanges:
         self._is_steady, self._is_fleeting = is_steady, is_fleeting
         self._paths = [path for path in paths(new.tree) if is_shown(path[-1]) and not _is_in(path, "ToolTip")]
         self._fresh = [one for one in new_among(new.in_tree, old.in_tree) if self._is_fit(one)]
-        self._kept = {id(path[-1]): was for path in self._paths if (was := self._earlier(path[-1]))}
+        self._selves = earlier_selves(old.tree, new.tree)
+        self._kept = {id(path[-1]): was for path in self._paths if (was := self._earlier(path))}
+        self._tables = TableChanges(old, new, is_steady, self._is_fit)
 
-    def values(self) -> News:
-        fields, lines = self._fields()
-        rows, in_rows = self._rows()
-        texts = [*lines, *(one for one in self._texts() if id(one) not in in_rows)]
-        labels = [call for one in texts if one.path for call in self._by_id(one)]
+    def values(self, seen: Collection[object]) -> News:
+        """`seen` has what `marks_of` gave for all earlier looks. What only comes back into sight has not changed."""
+        fields, lines = self._fields(seen)
+        edited = self._edited_labels()
+        labels = {id(one): self._label_check(one, is_alone=len(edited) == 1) for one in edited}
+        come = [one for one in self._texts(self._fresh) if id(one) not in labels]
+        if len(come) > _MOST_MESSAGES:  # a message that comes again is a result each time, but a page is not
+            come = [one for one in come if one.text not in seen]
+        rows = [
+            row
+            for row in self._tables.new_rows()
+            if texts_of(row) not in seen or self._was_in_sight(row[0].path)
+        ]
+        calls = [
+            *self._title(),
+            *self._states(),
+            *fields,
+            *filter(None, labels.values()),
+            *self._tables.sorting(),
+        ]
+        texts = [*lines, *(one for one in edited if not labels[id(one)]), *come, *self._new_captions()]
         return News(
-            [*self._title(), *self._states(), *fields, *labels, *self._sorting()],
+            [*calls, *self._vanished()],
             [*texts, *(row[0] for row in rows if len(row) == 1)],
             [row for row in rows if len(row) > 1],
         )
@@ -79,7 +100,7 @@ class TreeChanges:
         )
         said = []
         for title in (one for one in self._fresh if len(one.path) == 2 and _is_dialog(one.path[-1])):
-            texts = [one for one in self._texts() if one.path[1] is title.path[-1]]
+            texts = [one for one in self._texts(self._fresh) if one.path[1] is title.path[-1]]
             said += [title, *(texts if len(texts) <= _MOST_MESSAGES else ())]
         closed = [
             Call("app.assert_gone", [dialog.name])
@@ -96,19 +117,53 @@ class TreeChanges:
             one
             for one in self._fresh
             if one.path[-1].control_type in kinds and not _is_in(one.path, "MenuItem")
+            if not one.text.endswith(_UNDER_WAY)
         ]
 
-    def _by_id(self, one: Shown) -> Iterator[Call]:
-        """For a text whose control has an id, so that a failure can say what it reads instead."""
-        node = one.path[-1]
-        if (
-            node.control_type == "Text"
-            and 0 < len(node.automation_id) <= _LONGEST_ID
-            and node.name == one.text
-        ):
-            control = controls.in_tree(self._new, one.path, self._is_steady, for_value=True)
-            if control == Control(node.automation_id) and not _is_dialog(one.path[1]):
-                yield on_control("assert_text", control, one.text)
+    def _edited_labels(self) -> list[Shown]:
+        """The labels that were in sight, and now read otherwise."""
+        edited = [
+            one
+            for one in self._texts([one for one in self._new.in_tree if self._is_fit(one)])
+            if (was := self._selves.get(id(node := one.path[-1]))) and is_shown(was)
+            if node.control_type == "Text" and one.text == node.name != was.name
+        ]
+        return edited if len(edited) <= _MOST_LABELS else []
+
+    def _label_check(self, one: Shown, *, is_alone: bool) -> Call | None:
+        """None if the text is enough to tell it by, or if nothing else is."""
+        is_unique = is_alone and sum(other.text == one.text for other in self._new.in_tree) == 1
+        control = controls.label(self._new, one.path, self._is_steady, may_count=not is_unique)
+        return on_control("assert_text", control, one.text) if control else None
+
+    def _new_captions(self) -> list[Shown]:
+        """Such as that of a Start button which now says Stop."""
+        return [
+            one
+            for one in self._fresh
+            if (node := one.path[-1]).control_type == "Button" and (was := self._selves.get(id(node)))
+            if was.name and was.name != node.name and was.rect == node.rect
+        ]
+
+    def _vanished(self) -> list[Call]:
+        """For a message that was taken away, and that no other has replaced."""
+        now = {id(was): node for *_, node in self._paths if (was := self._selves.get(id(node)))}
+        texts = {text for node in self._root.walk() for text in (node.name, node.value)}
+        gone = [
+            one
+            for one in self._old.in_tree
+            if one.path[-1].control_type == "Text" and one.text not in texts and "\n" not in one.text
+            # Qt gives an empty label the name of the label before it.
+            if not (node := now.get(id(one.path[-1]))) or node.name.strip()[-1:] in ("", ":", "：")
+        ]
+        return [
+            Call("app.assert_gone", [one.text])
+            for one in (self._texts(gone) if len(gone) <= _MOST_MESSAGES else ())
+            # A status bar clears itself in its own time.
+            if self._is_fit(one)
+            and not _is_in(one.path, "StatusBar")
+            and not any(map(_is_dialog, one.path[1:]))
+        ]
 
     def _title(self) -> Iterator[Call]:
         if (title := self._root.name) not in ("", self._old_root.name) and self._is_steady(title):
@@ -123,23 +178,23 @@ class TreeChanges:
             if "checked" in came:
                 yield from self._about(path, "assert_checked")
             # Of buttons that exclude each other, the one that is now on says it all.
-            elif "checked" in went and (node.control_type == "CheckBox" or not self._has_successor(path)):
+            elif "checked" in went and (
+                node.control_type in ("CheckBox", "DataItem") or not self._has_successor(path)
+            ):
                 yield from self._about(path, "assert_checked", False)
             if node.control_type == "TabItem" and "selected" in came:
                 yield from self._about(path, "assert_selected", for_value=False)
             if node.summary and was.summary and node.summary.rows != was.summary.rows:
                 yield from self._about(path, "assert_row_count", node.summary.rows, for_value=False)
-            if "disabled" in came | went:
+                yield from self._tables.removed(was, was.summary.rows - node.summary.rows)
+            if "disabled" in came | went and not row_around(path):
                 switched.append(path)
         for path in switched if len(switched) <= _MOST_ENABLED else ():
             yield from self._about(path, "assert_enabled", *[False] * ("disabled" in path[-1].states))
 
-    def _fields(self) -> tuple[list[Call], list[Shown]]:
+    def _fields(self, seen: Collection[object]) -> tuple[list[Call], list[Shown]]:
         """Those that changed, and then those that came with a value. Of what cannot be checked whole, its new lines."""
         calls, lines = [], []
-        known = {
-            (node.control_type, node.name, node.value) for node in self._old_root.walk() if is_shown(node)
-        }
         fields = [p for p in self._paths if p[-1].control_type in _WITH_VALUE and p[-1].value is not None]
         for path in sorted(fields, key=lambda path: id(path[-1]) not in self._kept):
             node, was = path[-1], self._kept.get(id(path[-1]))
@@ -148,7 +203,9 @@ class TreeChanges:
                 any(part.control_type == "Edit" for part in node.children) and node.control_type == "ComboBox"
             )
             is_repeat = path[-2].control_type == "Spinner" or _is_in(path, "DataItem")
-            has_moved = not was and (node.control_type, node.name, value) in known
+            has_moved = not was and (
+                (node.control_type, node.name, value) in seen or node.control_type == "ProgressBar"
+            )
             if (
                 value == earlier
                 or has_moved
@@ -168,54 +225,43 @@ class TreeChanges:
                 lines += [Shown(line, _box(node)) for line in fresh if self._is_steady(line)]
         return calls, lines
 
-    def _rows(self) -> tuple[list[list[Shown]], set[int]]:
-        """The new rows of tables and lists, and the `id` of every text that is in some row."""
-        before, now = _tree_rows(self._old), _tree_rows(self._new)
-        left = collections.Counter(map(_texts, before))
-        rows = []
-        for row in now:
-            left[_texts(row)] -= 1
-            if left[_texts(row)] >= 0:
-                continue
-            cells = list(filter(self._is_fit, row))
-            was = next((_texts(old) for old in before if old[0].box == row[0].box), ())
-            edited = [one for one in cells if one.text not in was]
-            if edited and 2 * len(edited) < len(cells):  # its first texts say which row it is
-                known = [one for one in cells if one not in edited][:1]
-                cells = [one for one in cells if one in edited or one in known]
-            if cells and has_row(self._new.in_tree, _texts(cells)):
-                rows.append(cells)
-        return rows, {id(one) for one in self._new.in_tree if _row_of(one.path)}
-
-    def _sorting(self) -> Iterator[Call]:
-        """If the same rows stand in another order, the first that differs."""
-        before, now = _tree_rows(self._old), _tree_rows(self._new)
-        if sorted(map(_texts, before)) == sorted(map(_texts, now)):
-            moved = (new[0] for old, new in zip(before, now, strict=True) if _texts(old) != _texts(new))
-            first = next(filter(self._is_fit, moved), None)
-            if first and (cell := controls.by_row_number(self._new, first.path, self._is_steady)):
-                yield on_control("assert_text", cell, first.text)
-
-    def _texts(self) -> list[Shown]:
-        """Without captions and labels, which say what a control is and not what it holds."""
+    def _texts(self, among: Sequence[Shown]) -> list[Shown]:
+        """Without rows, and without captions and labels, which say what a control is and not what it holds."""
         labels = {label_of(path) for path in self._paths if path[-1].control_type in _WITH_VALUE}
-        labels |= {p[-1].name for p in self._paths if p[-1].control_type in (*_WITH_VALUE, *_WITH_CAPTION)}
+        labels |= {
+            p[-1].name for p in self._paths if p[-1].control_type in (*_WITH_VALUE, *_WITH_CAPTION, "TabItem")
+        }
         return [
             one
-            for one in self._fresh
-            if one.path[-1].control_type in _WITH_TEXT and "\n" not in one.text.strip()
-            if not _is_in(one.path[:-1], *_WITH_CAPTION[:-1], "Menu") and one.text not in labels
-            if not one.text.rstrip().endswith((":", "："))
+            for one in among
+            if one.path[-1].control_type in _WITH_TEXT
+            and "\n" not in one.text.strip()
+            and not row_around(one.path)
+            if not _is_in(one.path[:-1], *_WITH_CAPTION, "Menu") and one.text not in labels
+            if not one.text.rstrip().endswith((":", "：", *_UNDER_WAY))
         ]
 
-    def _earlier(self, node: Node) -> Node | None:
+    def _earlier(self, path: NodePath) -> Node | None:
         """How a control that may have a value or a state was, if it was in sight."""
-        was = None if node.control_type in _STATELESS else counterpart(node, self._old_root)
+        node = path[-1]
+        if node.control_type in _STATELESS:
+            return None
+        if row := row_around(path):  # another row may have taken its place
+            then = self._selves.get(id(row))
+            was = self._selves.get(id(node)) if then and _names_in(then) == _names_in(row) else None
+        else:
+            was = self._selves.get(id(node))
+            was = was if was and was.name == node.name else counterpart(node, self._old_root)
         return (
             was
             if was and is_shown(was) and (was.name == node.name or node.control_type in _WITH_VALUE)
             else None
         )
+
+    def _was_in_sight(self, path: NodePath) -> bool:
+        """Whether the table or list of this row's text was."""
+        holder = next((parent for parent, node in itertools.pairwise(path) if node is row_around(path)), None)
+        return holder is not None and (was := self._selves.get(id(holder))) is not None and is_shown(was)
 
     def _has_successor(self, path: NodePath) -> bool:
         return path[-1].control_type == "RadioButton" or any(
@@ -244,38 +290,17 @@ def new_among(now: Sequence[Shown], before: Sequence[Shown]) -> list[Shown]:
     return fresh
 
 
-def _tree_rows(look: Look) -> list[list[Shown]]:
-    """The texts of each row of a table, and of each item of a list that is made of texts."""
-    rows: dict[int, dict[int, Shown]] = collections.defaultdict(dict)
-    for one in look.in_tree:
-        if (row := _row_of(one.path)) and one.path[-1].control_type in (*_WITH_TEXT, *TEXT_FIELDS):
-            cells = rows[id(row)]
-            if not any(
-                other.text == one.text and other.box.intersection(one.box) for other in cells.values()
-            ):
-                cells.setdefault(one.box.x, one)
-    return [sorted(cells.values(), key=lambda one: one.box.x) for cells in rows.values()]
+def marks_of(look: Look) -> Iterator[object]:
+    """By which its texts, its rows and its fields' values are known again."""
+    yield from (one.text for one in look.in_tree)
+    yield from map(texts_of, rows_of(look))
+    for node in look.tree.walk() if look.tree else ():
+        if node.value and is_shown(node):
+            yield node.control_type, node.name, node.value
 
 
-def _row_of(path: NodePath) -> Node | None:
-    """A list's item counts only if its texts stand side by side."""
-    for node in path[-2::-1]:
-        if node.row is not None:
-            return node
-        if node.control_type == "ListItem":
-            texts = [part.rect for part in node.walk() if part.control_type == "Text" and part.rect]
-            is_line = all(boxes.share_a_row(texts[0], box) for box in texts)
-            return (
-                node
-                if is_line
-                and all(p.control_type in ("ListItem", "Text", "Pane", "Group", "Image") for p in node.walk())
-                else None
-            )
-    return None
-
-
-def _texts(row: Sequence[Shown]) -> tuple[str, ...]:
-    return tuple(one.text for one in row)
+def _names_in(row: Node) -> list[str]:
+    return [part.name for part in row.walk()]
 
 
 def _box(node: Node) -> Rect:

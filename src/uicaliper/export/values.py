@@ -8,7 +8,7 @@ from uicaliper.desktop.tree.controls import TEXT_FIELDS, paths
 from uicaliper.export import controls
 from uicaliper.export.recorded import Look
 from uicaliper.export.source import Call, Comment, Line, fits_a_line, on_control
-from uicaliper.export.tree_changes import IsFleeting, News, TreeChanges, new_among
+from uicaliper.export.tree_changes import IsFleeting, News, TreeChanges, marks_of, new_among
 from uicaliper.model.geometry import Rect
 from uicaliper.model.text_lines import holds
 from uicaliper.replay.control import Control
@@ -35,7 +35,7 @@ class Values:
     ) -> None:
         self._last_look = self._tree_look = self._pixel_look = look
         self._is_steady, self._may_quote_pixels = is_steady, may_quote_pixels
-        self._seen: set[str] = set()
+        self._seen: set[object] = set()
 
     def after(
         self, look: Look, is_fleeting: IsFleeting, *, origin: Point | None, has_values: bool
@@ -49,8 +49,9 @@ class Values:
         if look.shot and any(drawn := self._drawn(look, is_fleeting)) and self._may_quote_pixels():
             found.append(drawn)
         calls = [call for news in found for call in news.calls]
+        calls = [call for at, call in enumerate(calls) if call not in calls[:at]]
         told = {arg for call in calls for arg in call.args[1:] if isinstance(arg, str)}
-        calls += _packed([one for news in found for one in news.texts if one.text not in told])
+        calls += _packed([one for news in found for one in news.texts if one.path or one.text not in told])
         calls += [Call("app.assert_row", [one.text for one in row]) for news in found for row in news.rows]
         if len(calls) <= _MOST_LINES:
             return list(calls)
@@ -68,16 +69,16 @@ class Values:
         old, self._tree_look = self._tree_look, look
         if not (old.tree and look.tree):
             return News()
-        self._seen.update(one.text for one in old.in_tree)
+        self._seen.update(marks_of(old))
         changes = TreeChanges(old, look, self._is_steady, is_fleeting)
-        news = self._without_uncovered(changes.values())
+        news = changes.values(self._seen)
         return news if any(news) or any(changes.openings(None)) else News(texts=changes.captions()[:1])
 
     def _drawn(self, new: Look, is_fleeting: IsFleeting) -> News:
         old, self._pixel_look = self._pixel_look, new
         if not old.shot or _looks_the_same(old, new):
             return News()
-        self._seen.update(one.text for one in old.drawn)
+        self._seen.update((one.text, one.box) for one in old.drawn)
 
         def is_fit(one: Shown) -> bool:
             is_clear = one.line is not None and is_name(one.line) and one.line.confidence >= _SURE_ENOUGH
@@ -104,10 +105,10 @@ class Values:
         )
 
     def _without_uncovered(self, news: News) -> News:
-        """Many texts that were all seen before did not change. A dialog or a page had hidden them."""
+        """Many drawn texts that stand where they stood before did not change. A menu or a dialog had hidden them."""
 
         def was_there(one: Shown) -> bool:
-            return one.text in self._seen
+            return (one.text, one.box) in self._seen
 
         if sum(map(was_there, itertools.chain(news.texts, *news.rows))) <= _MOST_RESTORED:
             return news

@@ -12,11 +12,13 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from uicaliper.app.screen_file import last_pictured, screen_after, screen_png
+from uicaliper.desktop.tree.controls import paths
 from uicaliper.export.recorded import Look
 from uicaliper.export.source import Call, Code, Comment, Line, as_call, docstring, lines_of, names_used
 from uicaliper.export.steps import Steps
 from uicaliper.export.values import UNCHECKED
 from uicaliper.files.whole_file import is_stream, write_whole
+from uicaliper.model.actions import MASK
 from uicaliper.model.errors import BadInput
 from uicaliper.model.events import to_ms
 from uicaliper.model.window import Window
@@ -178,11 +180,23 @@ def _picture(plan: Plan, last: PlannedStep, secrets: Mapping[str, str]) -> bytes
             typed.append(
                 find_recorded_secret(secrets.get(line.secret, _UNKNOWN), line.step.target, trees, shots)
             )
-    look = Look(shot, shot.scene.tree, Window(handle=0, title="", process="", pid=0, rect=state.rect))
-    hidden = [*allowances.covered, *to_cover(typed, state), *repeats_in(look.state, secrets.values())]
-    if any(secret.text == _UNKNOWN for secret in typed) and look.drawn:
+    # The recorder has masked the secret in the tree, wherever the app repeats it. The pixels still show it.
+    masked = [
+        box.moved(-state.rect.x, -state.rect.y)
+        for *_, node in (paths(state.tree) if state.tree and typed else ())
+        if MASK in f"{node.name}{node.value}" and node.rect and (box := node.rect.intersection(state.rect))
+    ]
+    look = Look(shot, None, Window(handle=0, title="", process="", pid=0, rect=state.rect))
+    hidden = [
+        *allowances.covered,
+        *to_cover(typed, state),
+        *masked,
+        *repeats_in(look.state, secrets.values()),
+    ]
+    if any(secret.text == _UNKNOWN for secret in typed):
         log.warning(
-            "The picture would show a secret that the app draws in clear. Look at it before you share it."
+            "The picture may show a secret that the app repeats. Look at it before you share it, or set the "
+            "secret's variable and export again."
         )
     scene = replace(shot.scene, tree=scrubbed(shot.scene.tree, secrets.values()))
     return screen_png(covered(state.pixels, hidden), scene, replace(allowances, covered=tuple(hidden)))

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from uicaliper.app.app import App
+from uicaliper.app.base import last_picture, unnoticed_crash
 from uicaliper.desktop.launch import LaunchedApp, launch_for
 from uicaliper.desktop.private import DEFAULT_SCREEN, parse_screen
 from uicaliper.desktop.windows import resolve
@@ -36,6 +37,7 @@ class LaunchApp:
         self.results = Results(test)
         self._desktops, self._monkeypatch = Desktops.of(config), monkeypatch
         self._screen: tuple[int, int] | None = None
+        self._apps: list[App] = []
         self._parts = contextlib.ExitStack()
         self._parts.callback(self.results.close)
 
@@ -67,6 +69,7 @@ class LaunchApp:
         if isinstance(started, LaunchedApp):
             app._parts.callback(started.close)  # so that a test can close its app, and launch it again
         self._parts.callback(lambda: list(map(self.on_update, app.updated)))
+        self._apps.append(app)
         return self._parts.enter_context(app)
 
     def start(
@@ -80,7 +83,12 @@ class LaunchApp:
         timeout_s: float | None = None,
     ) -> LaunchedApp | Window:
         settings = self.settings
-        if target is None and (settings.title or settings.process):
+        is_another = (
+            isinstance(argv, list | tuple)
+            and settings.launch
+            and [*map(str, argv[:1])] != [settings.launch[0]]
+        )
+        if target is None and not is_another and (settings.title or settings.process):
             target = Target(title=settings.title, process=settings.process)
         is_running = target is not None and (target.pid is not None or target.hwnd is not None)
         if argv is None and (is_running or not settings.launch):
@@ -101,6 +109,12 @@ class LaunchApp:
             env={**settings.env, **(env or {})},
         )
         return self._parts.enter_context(launched)
+
+    def crashes(self) -> str:
+        return "\n".join(filter(None, map(unnoticed_crash, self._apps)))
+
+    def pictures(self) -> str:
+        return "\n".join(line for app in self._apps for line in last_picture(app))
 
     def close(self) -> None:
         self._parts.close()

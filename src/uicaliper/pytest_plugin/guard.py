@@ -25,7 +25,7 @@ def recording_around(path: Path, config: pytest.Config) -> Path | None:
     """
     here = config.invocation_params.dir
     above = set(config.rootpath.parents) & set(here.parents)
-    above |= {folder for folder in (here, *here.parents) if os.path.lexists(folder / ".git")}
+    above |= {folder for folder in (here, *here.parents) if (folder / ".git").is_dir()}
     folders = (folder for folder in reversed((path, *path.parents)) if folder not in above)
     return next(filter(recording_file, folders), None)
 

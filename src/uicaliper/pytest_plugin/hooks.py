@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+import warnings
 from collections.abc import Generator, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from uicaliper.pytest_plugin.screens import AssertScreen
 
 _SECRET_PREFIX = "UICALIPER_SECRET_"
+_LAUNCHER = pytest.StashKey["LaunchApp"]()
 # Properties reach the main process with a test's report, under pytest-xdist too.
 _UPDATED, _ALLOWED = "uicaliper_updated", "uicaliper_allowed"
 
@@ -85,12 +87,45 @@ def pytest_runtest_protocol(item: pytest.Item) -> Generator[None]:
         yield
 
 
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_call(item: pytest.Item) -> Generator[None, Any, None]:
+    outcome = yield
+    if not (launcher := item.stash.get(_LAUNCHER, None)):
+        return
+    if outcome.excinfo is None and (crashes := launcher.crashes()):
+        outcome.force_exception(pytest.fail.Exception(crashes, pytrace=False))
+    elif outcome.excinfo and issubclass(outcome.excinfo[0], AssertionError) and (told := launcher.pictures()):
+        item.add_report_section("call", "window", told)
+
+
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
+def pytest_make_collect_report(collector: pytest.Collector) -> Generator[None, Any, None]:
+    report = (yield).get_result()
+    if not report.passed and (secrets := _secrets()):
+        from uicaliper.pytest_plugin.masking import mask_report
+
+        mask_report(report, secrets, collector.config.invocation_params.dir)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_warning_recorded(warning_message: warnings.WarningMessage) -> None:
+    text = str(warning_message.message)
+    if any(secret in text for secret in _secrets()):
+        from uicaliper.pytest_plugin.masking import masked_text
+
+        warning_message.message = masked_text(text, _secrets())
+
+
+def _secrets() -> set[str]:
+    return {os.environ[name] for name in os.environ if name.startswith(_SECRET_PREFIX)} - {""}
+
+
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)  # Around all others, which may add to the report.
 def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, Any, None]:
     outcome = yield
     # A variable that a fixture has set is gone by the time of the last report.
     secrets = vars(item).setdefault("_uicaliper_secrets", set())
-    secrets.update(os.environ[name] for name in os.environ if name.startswith(_SECRET_PREFIX))
+    secrets.update(_secrets())
     if secrets:
         from uicaliper.pytest_plugin.masking import mask_report
 
@@ -107,6 +142,7 @@ def launch_app(request: pytest.FixtureRequest, monkeypatch: pytest.MonkeyPatch) 
 
     properties = request.node.user_properties
     launcher = LaunchApp(request.node, monkeypatch, lambda path: properties.append((_UPDATED, str(path))))
+    request.node.stash[_LAUNCHER] = launcher
     yield launcher
     launcher.close()
 

@@ -13,13 +13,27 @@ from uicaliper.model.actions import MASK
 _OUR_FOLDER = Path(uicaliper.__file__).parent
 # pytest shortens a long value to its ends, as in 'correct hors...ry staple'.
 _CUT = "..."
+_PARTS = ("longrepr", "sections", "user_properties", "wasxfail")
 _FEWEST_LETTERS = 3  # fewer are part of many a word by chance
 
 
-def mask_report(report: pytest.TestReport, secrets: Collection[str], folder: Path) -> None:
+def mask_report(
+    report: pytest.TestReport | pytest.CollectReport, secrets: Collection[str], folder: Path
+) -> None:
     """`folder` is where pytest was started."""
-    if not (report.longrepr or report.sections or report.user_properties):
-        return
+    parts = {name: value for name in _PARTS if (value := getattr(report, name, None))}
+    if parts and (pattern := _pattern(secrets)):
+        _drop_our_locals(report.longrepr, (folder, Path()))
+        for name, value in parts.items():
+            setattr(report, name, _masked(value, pattern, set()))
+
+
+def masked_text(text: str, secrets: Collection[str]) -> str:
+    pattern = _pattern(secrets)
+    return pattern.sub(MASK, text) if pattern else text
+
+
+def _pattern(secrets: Collection[str]) -> re.Pattern[str] | None:
     # A secret may be quoted by `repr`, or be broken into lines by a traceback.
     forms = {
         form for text in secrets for form in (text, repr(text)[1:-1], ascii(text)[1:-1], *text.splitlines())
@@ -33,13 +47,9 @@ def mask_report(report: pytest.TestReport, secrets: Collection[str], folder: Pat
     }
     patterns |= {f"{re.escape(form[:size])}(?={re.escape(_CUT)})": size for form, size in cuts}
     patterns |= {f"(?<={re.escape(_CUT)}){re.escape(form[-size:])}": size for form, size in cuts}
-    if not patterns:
-        return
-    pattern = re.compile("|".join(sorted(patterns, key=patterns.__getitem__, reverse=True)))
-    _drop_our_locals(report.longrepr, (folder, Path()))
-    for name in ("longrepr", "sections", "user_properties", "wasxfail"):
-        if value := getattr(report, name, None):
-            setattr(report, name, _masked(value, pattern, set()))
+    return (
+        re.compile("|".join(sorted(patterns, key=patterns.__getitem__, reverse=True))) if patterns else None
+    )
 
 
 def _drop_our_locals(failure: object, folders: Collection[Path]) -> None:
@@ -60,7 +70,7 @@ def _masked(value: Any, pattern: re.Pattern[str], seen: set[int]) -> Any:
         return pattern.sub(MASK, value)
     if type(value) in (list, tuple):
         return type(value)(_masked(part, pattern, seen) for part in value)
-    if type(value).__module__.startswith("_pytest._code") and id(value) not in seen:
+    if type(value).__module__.startswith(("_pytest._code", "_pytest.reports")) and id(value) not in seen:
         seen.add(id(value))
         for name, part in vars(value).items():
             if name != "style":

@@ -4,6 +4,7 @@ import contextlib
 import hashlib
 import os
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 import pytest
@@ -22,8 +23,15 @@ _RUN = pytest.StashKey[str]()
 def app_settings_file(folder: Path, config: pytest.Config) -> Path | None:
     """The settings file with an `[app]` table that is nearest to `folder`, or else the project's."""
     starts = dict.fromkeys((folder, config.rootpath, config.invocation_params.dir))
-    found = (find_config(start, outside_recordings=True) for start in starts)
-    return next((path for path in found if path and read_app(path)), None)
+    return next((path for start in starts for path in _settings_files(start) if read_app(path)), None)
+
+
+def _settings_files(start: Path) -> Iterator[Path]:
+    """From the nearest up to the top of the repository."""
+    while path := find_config(start, outside_recordings=True):
+        yield path
+        if (path.parent / ".git").exists() or (start := path.parent.parent) == path.parent:
+            return
 
 
 def stem_of(test: pytest.Item) -> str:

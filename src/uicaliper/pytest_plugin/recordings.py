@@ -4,6 +4,7 @@ import os
 import types
 import warnings
 from collections.abc import Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pytest
@@ -32,7 +33,9 @@ class Recording(pytest.Directory):
         except BadInput as error:
             raise self.CollectError(escape_controls(str(error))) from None
         if settings:
-            yield Steps.from_parent(self, path=recording_file(self.path))
+            for folder in sorted(Path(place) for place, _, _ in os.walk(self.path)):  # one may lie in another
+                if file := recording_file(folder):
+                    yield Steps.from_parent(self, path=file)
         elif self.session.isinitpath(self.path):
             self._warn(
                 f"The recording {self.path} is not collected, because no uicaliper.toml outside it has an [app] "

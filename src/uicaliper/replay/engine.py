@@ -122,6 +122,7 @@ class Engine:
         self._last_click: tuple[Point, float] | None = None
         self._ignored: Sequence[Rect] = ()
         self._on_frame: Callable[[Frame], None] | None = None
+        self._before_typing: Callable[[], None] | None = None
 
     @property
     def no_tree(self) -> NoTree | None:
@@ -267,7 +268,19 @@ class Engine:
     def press(self, vk: int, modifiers: Sequence[Modifier] = (), *, keypad: bool = False) -> None:
         self.send(lambda injector: injector.press(vk, modifiers, keypad=keypad))
 
+    @contextmanager
+    def before_typing(self, notice: Callable[[], None]) -> Iterator[None]:
+        """Within the block it is called ahead of the first character, by when the field has been given the focus."""
+        self._before_typing = notice
+        try:
+            yield
+        finally:
+            self._before_typing = None
+
     def type(self, character: str) -> None:
+        if notice := self._before_typing:
+            self._before_typing = None
+            notice()
         self.send(lambda injector: injector.type(character))
 
     def pause(self, seconds: float) -> None:

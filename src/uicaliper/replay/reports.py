@@ -66,7 +66,9 @@ def write_reports(run: Run, *, junit: Path | None, html: Path | None) -> None:
     name = f"{plan.name}, only {part_text(run)}" if outcome.not_chosen else plan.name
     remarks = [*opening_lines(run), *filter(None, [_advice(outcome)])]
     facts = _facts(run)
-    words = _without_secrets(words_on_the_test(plan.recording), run)
+    words = _without_secrets(
+        [(f"{what} when recorded", text) for what, text in words_on_the_test(plan.recording)], run
+    )
     if junit:
         from uicaliper.verify.reports.junit import Timing, write_junit
 

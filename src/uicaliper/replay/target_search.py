@@ -81,7 +81,8 @@ class Search:
         if control.within and not self.scope(scope := as_control(control.within)):
             return self.why_missing(scope)
         if control.near and not self._anchor(control):
-            return self.why_missing(as_control(control.near))
+            near = as_control(control.near)
+            return self.why_missing(near if near.within else as_control(near, within=control.within))
         if (
             root
             and not self._out_of_sight

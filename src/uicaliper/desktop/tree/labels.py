@@ -1,6 +1,6 @@
 """What a person calls a control that has no name: a text inside it or beside it, its tooltip, or its parent's name."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 
 from uicaliper.desktop.tree.controls import BACKGROUNDS, TEXT_FIELDS, NodePath, paths
 from uicaliper.model import boxes
@@ -23,6 +23,7 @@ _BESIDE_A_FIELD = (
 _PARTS = ("Text", "Image", "Pane", "Group")
 # In heights of the label. Labels that are set flush left may end far from their fields.
 _FARTHEST_BEFORE, _FARTHEST_AFTER, _FARTHEST_ABOVE = 12, 1, 1
+_COLONS = (":", "：")
 _OVERHANG_PX = 4  # of a caption over its control
 _LONGEST_LABEL = 60  # characters; more is a sentence
 
@@ -96,9 +97,26 @@ def _beside(path: NodePath) -> str:
             place, node = min(side, key=lambda thing: boxes.gap(thing[0], box))
             is_label = node.control_type == "Text" and _reads_like_a_label(node.name)
             is_in_line = (place, node) in level or abs(place.x - box.x) <= place.h
-            if is_label and is_in_line and boxes.gap(place, box) <= farthest * min(place.h, box.h):
+            is_taken = (place, node) not in level and _has_value_after(place, node, others)
+            if (
+                is_label
+                and is_in_line
+                and not is_taken
+                and boxes.gap(place, box) <= farthest * min(place.h, box.h)
+            ):
                 return node.name
     return ""
+
+
+def _has_value_after(box: Rect, label: Node, things: Sequence[tuple[Rect, Node]]) -> bool:
+    """As in "Discount: none", which is no label of the field under it."""
+    after = [
+        (place, node) for place, node in things if place.x >= box.right and boxes.share_a_row(place, box)
+    ]
+    if not (after and label.name.rstrip().endswith(_COLONS)):
+        return False
+    _, nearest = min(after, key=lambda thing: thing[0].x)
+    return nearest.control_type == "Text" and not nearest.name.rstrip().endswith(_COLONS)
 
 
 def _reads_like_a_label(text: str) -> bool:

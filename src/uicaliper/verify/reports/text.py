@@ -75,7 +75,8 @@ def account_parts(result: Comparison) -> dict[str, str]:
         "moved": "moved" + f" within the {result.tolerance_px} px tolerance" * bool(result.tolerance_px),
         "redrawn": "redrawn",
         "noise": "noise",
-        "unexplained": "unexplained" + " but waived" * result.passed,
+        "unexplained": "unexplained"
+        + (" but waived" if result.waived else ", as at an earlier step") * result.passed,
     }
     counts = msgspec.structs.asdict(result.account) if result.account else {}
     return {field: f"{count:,} {words[field]}" for field, count in counts.items() if count}
