@@ -78,12 +78,13 @@ def test_a_program_gets_its_bytes_and_its_folder_and_its_output_is_kept(tmp_path
 def test_quoted_output_hides_what_may_be_a_secret_and_is_safe_in_a_terminal():
     argv = ["app", "--key=hunter2", "s3cret word", "-v"]
     env = {"DB_PASSWORD": "tiger", "API_TOKEN": "abc123", "PWD": "/home/me", "LANG": "C.UTF-8"}
-    output = "bad --key=hunter2 s3cret word\n\n+ tiger abc123 in /home/me\n\x1b[2J"
+    output = "bad --key=hunter2 s3cret word\n\n+ tiger abc123 in /home/me\n\x1b[2J\npg://u:hunter3@db"
 
     assert quoted_output(output, argv, env, None).splitlines()[1:] == [
         "  bad --key=*** ***",
         "  + *** *** in /home/me",
         "  \\u001b[2J",
+        "  pg://u:***@db",
     ]
 
 

@@ -209,7 +209,7 @@ def test_a_replay_closes_its_app_unless_it_was_stopped_for_a_look(
         fails_fast=fails_fast,
     )
     with closing(Family()) as family:
-        app = uicaliper.LaunchedApp(family, family.start(["sleep", "600"], os.environ), None, ())
+        app = uicaliper.LaunchedApp(family, family.start(["sleep", "600"], os.environ), None, (), str)
         monkeypatch.setattr(replay_options, "launch_or_find", lambda *_, **__: app)
 
         with replay_options.playing(SimpleNamespace(timeout=1, until=until), run):

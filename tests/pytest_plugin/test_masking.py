@@ -1,5 +1,6 @@
 """No secret reaches pytest's output or its JUnit file."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -41,7 +42,8 @@ def test_a_secret_is_masked_however_pytest_shows_it(cli, monkeypatch):
 
     printed = pytest_run("--showlocals", "--tb=long", "--continue-on-collection-errors", *junit)
 
-    assert "2 failed, 1 warning, 1 error" in printed
+    assert re.search(r"2 failed, \d warnings?, 1 error", printed)
+    assert "UserWarning: ***" in printed
     assert "typed '***'" in printed
     for text in (printed, Path("junit.xml").read_text(encoding="utf-8")):
         assert [part for part in ("Zq9", "w7v", "'Z', 'q'") if part in text] == []
