@@ -88,3 +88,13 @@ def test_a_label_with_its_value_beside_it_does_not_name_the_field_below():
 
     assert find(window(label, field), "Discount", role="Edit") is field
     assert find(window(label, node("Text", "none", (80, 10, 60, 20)), field), "Discount", role="Edit") is None
+
+
+def test_near_tells_whose_control_stands_between_two_names():
+    def line(*things):
+        return window(*(node(kind, name, (x, 0, 40, 20)) for kind, name, x in things))
+
+    ticks = line(("CheckBox", "", 0), ("Text", "Ann", 42), ("CheckBox", "", 120), ("Text", "Bob", 162))
+    assert [find(ticks, role="CheckBox", near=name).rect.x for name in ("Ann", "Bob")] == [0, 120]
+    buttons = line(("Text", "Ann", 0), ("Button", "Remove", 46), ("Text", "Bob", 92))
+    assert (find(buttons, "Remove", near="Ann").rect.x, find(buttons, "Remove", near="Bob")) == (46, None)

@@ -256,7 +256,7 @@ class Checks(AppBase):
         if wrong := self._unless_control(target, is_right):
             state, found = wrong
             raise self._failure(
-                f"{label(found)} {verb} {state_of(found)}", wanted, state_of(found), state, found
+                f"{_name(target, found)} {verb} {state_of(found)}", wanted, state_of(found), state, found
             )
 
     def _last_unless(self, holds_in: Callable[[WindowState], object]) -> WindowState | None:

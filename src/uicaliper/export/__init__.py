@@ -8,6 +8,7 @@ values     the assertions for what each step changed
 controls   the plainest description that finds a recorded control again
 recorded   the recording's shots and trees, as the states that `App` would see
 source     calls and comments as Python text
+picture    the picture of the screen check, without secrets
 
 Each description and assertion is first tried on the recording, with the code that `App` uses on the live window.
 """

@@ -20,7 +20,7 @@ UNCHECKED = "and are not checked."
 
 _MOST_LINES = 25  # for one step: a screenful of new rows. More would bury the steps.
 _MOST_RESTORED = 3  # texts that may come back by a change, as with Undo
-_MOST_CELLS = 4  # of a spreadsheet that get a line each: an entry, and what follows from it
+_MOST_HELD = 4  # drawn fields and cells that get a line each: an entry, and what follows from it
 _LEAST_TABLE_ROWS, _ALIGNED_PX = 3, 3
 _SURE_ENOUGH = 0.9  # a text that is read less surely may be read otherwise next time
 _LONGEST_SCRAP = 2  # small letters, which are the end of a word that something covers
@@ -87,7 +87,10 @@ class Values:
 
         was, now = ([one for one in look.drawn if not old.looks_like(new, one.box)] for look in (old, new))
         now = [one for one in now if not any(_is_cut_off(one, whole, old, new) for whole in was)]
-        if not (fresh := list(filter(is_fit, new_among(now, was)))):
+        # A choice from a list is no new text, but it is new in its field.
+        placed = [one for one in filter(is_fit, now) if (one.text, one.box) not in self._seen]
+        fresh = list(filter(is_fit, new_among(now, was)))
+        if not (fresh or placed):
             return News()
         quotable = new.text.picture(new.state).quotable([one.line for one in filter(is_fit, now) if one.line])
         fresh = [one for one in fresh if one.line in quotable]
@@ -97,12 +100,19 @@ class Values:
         news = self._without_uncovered(
             News([], [one for one in fresh if not any(one in row for row in rows)], rows)
         )
-        if not any(news):  # one text is enough to know that the cover has gone
-            return News(texts=fresh[:1])
-        cells = [(one, _cell_of(new, one)) for one in news.texts] if len(news.texts) <= _MOST_CELLS else []
-        return news._replace(
-            calls=[on_control("assert_text", cell, one.text) for one, cell in cells if cell],
+        placed = [one for one in placed if one.line in quotable and not any(one in row for row in rows)]
+        named = list(dict.fromkeys([*news.texts, *placed]))
+        holders = (
+            [(one, _holder_of(new, one, self._is_steady)) for one in named]
+            if len(named) <= _MOST_HELD
+            else []
         )
+        news = news._replace(
+            calls=[on_control("assert_text", held, one.text) for one, held in holders if held]
+        )
+        return (
+            news if any(news) else News(texts=fresh[:1])
+        )  # one text is enough to know that a cover has gone
 
     def _without_uncovered(self, news: News) -> News:
         """Many drawn texts that stand where they stood before did not change. A menu or a dialog had hidden them."""
@@ -155,12 +165,17 @@ def _is_cut_off(part: Shown, whole: Shown, old: Look, new: Look) -> bool:
     return is_shorter and old.looks_like(new, inner)
 
 
-def _cell_of(look: Look, one: Shown) -> Control | None:
-    """The spreadsheet's cell that shows this text and no other."""
-    cell = controls.sheet_cell(look, centre(one.box))
-    found = cell and controls.finds(look, cell)
+def _holder_of(look: Look, one: Shown, is_steady: controls.IsSteady) -> Control | None:
+    """The spreadsheet's cell, or the labelled field, that shows this drawn text and no other."""
+    control = controls.sheet_cell(look, centre(one.box))
+    if not control and one.line and (field := look.text.picture(look.state).field_around(one.line.box)):
+        name = field[1].text.rstrip(":： ")
+        control = Control(name) if name and is_steady(name) else None
+    found = controls.finds(look, control, wants_field=True) if control else None
     return (
-        cell if found and [one] == [it for it in look.drawn if found.box.contains(*centre(it.box))] else None
+        control
+        if found and [one] == [it for it in look.drawn if found.box.contains(*centre(it.box))]
+        else None
     )
 
 

@@ -9,29 +9,20 @@ from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from msgspec.structs import replace
-
-from uicaliper.app.screen_file import last_pictured, screen_after, screen_png
-from uicaliper.desktop.tree.controls import paths
-from uicaliper.export.recorded import Look
+from uicaliper.app.screen_file import last_pictured
+from uicaliper.export.picture import picture_after
 from uicaliper.export.source import Call, Code, Comment, Line, as_call, docstring, lines_of, names_used
 from uicaliper.export.steps import Steps
 from uicaliper.export.values import UNCHECKED
 from uicaliper.files.whole_file import is_stream, write_whole
-from uicaliper.model.actions import MASK
 from uicaliper.model.errors import BadInput
 from uicaliper.model.events import to_ms
-from uicaliper.model.window import Window
 from uicaliper.replay.control import Control
-from uicaliper.replay.judge_picture import shot_in_rgb
-from uicaliper.replay.plan import Plan, PlannedStep, read_plan
-from uicaliper.replay.secrets import covered, find_recorded_secret, scrubbed, to_cover
-from uicaliper.replay.secrets_in_pixels import repeats_in
+from uicaliper.replay.plan import Plan, read_plan
 from uicaliper.replay.varying_file import Calibration
 
 log = logging.getLogger(__name__)
 
-_UNKNOWN = "\0"  # stands for a secret that is not given: no window shows it
 _VARIABLES = {
     "Edit": "field",
     "Document": "document",
@@ -64,7 +55,7 @@ def export(
     if out:
         files = {out: source.encode()}
         if last and picture:
-            files[picture] = _picture(plan, last, steps.secrets)
+            files[picture] = picture_after(plan, last, steps.secrets)
         for path, content in files.items():
             if (
                 not (overwrite or is_stream(path))
@@ -167,36 +158,3 @@ def _identifier(name: str) -> str:
     )
     words = re.sub(r"^test[ _]+", "", "".join(signs)).replace("_", " ").split()
     return "_".join(words)[:_LONGEST_NAME].rstrip("_") or "recording"
-
-
-def _picture(plan: Plan, last: PlannedStep, secrets: Mapping[str, str]) -> bytes:
-    """It will be committed, so what may show a secret is painted over."""
-    shot, allowances = screen_after(plan, last)
-    state, typed = shot_in_rgb(shot), []
-    for planned in plan.steps[: plan.steps.index(last) + 1]:
-        if (line := planned.line).secret:
-            shots = [shot_in_rgb(one) for one in (*planned.before[:1], *planned.after[:1])]
-            trees = line.tree_before, line.tree_after
-            typed.append(
-                find_recorded_secret(secrets.get(line.secret, _UNKNOWN), line.step.target, trees, shots)
-            )
-    # The recorder has masked the secret in the tree, wherever the app repeats it. The pixels still show it.
-    masked = [
-        box.moved(-state.rect.x, -state.rect.y)
-        for *_, node in (paths(state.tree) if state.tree and typed else ())
-        if MASK in f"{node.name}{node.value}" and node.rect and (box := node.rect.intersection(state.rect))
-    ]
-    look = Look(shot, None, Window(handle=0, title="", process="", pid=0, rect=state.rect))
-    hidden = [
-        *allowances.covered,
-        *to_cover(typed, state),
-        *masked,
-        *repeats_in(look.state, secrets.values()),
-    ]
-    if any(secret.text == _UNKNOWN for secret in typed):
-        log.warning(
-            "The picture may show a secret that the app repeats. Look at it before you share it, or set the "
-            "secret's variable and export again."
-        )
-    scene = replace(shot.scene, tree=scrubbed(shot.scene.tree, secrets.values()))
-    return screen_png(covered(state.pixels, hidden), scene, replace(allowances, covered=tuple(hidden)))

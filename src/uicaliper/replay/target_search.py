@@ -253,26 +253,44 @@ class Search:
         depth = max((_shared_depth(one.path, anchor.path) for one in found), default=0)
         found = [one for one in found if _shared_depth(one.path, anchor.path) == depth]
         if beside := [one for one in found if boxes.share_a_row(one.box, anchor.box)]:
-            # A label stands before what it names.
-            after = [one for one in beside if one.box.x >= anchor.box.x]
-            return [min(after or beside, key=lambda one: boxes.gap(one.box, anchor.box))]
+            return self._nearest_beside(beside, anchor)
         if len(found) == 1 and depth > 1 and not self._has_rival(found[0], anchor):
             return found
         found = [one for one in found if one.node.rect and not self._has_rival(one, anchor)]
         least = min((boxes.gap(one.box, anchor.box) for one in found), default=0)
         return [one for one in found if boxes.gap(one.box, anchor.box) <= _CLEARLY_NEARER * max(least, 0)]
 
+    def _nearest_beside(self, beside: Sequence[Found], anchor: Found) -> list[Found]:
+        """A label stands before what it names. One before it must be clearly nearer, and follow no other label."""
+
+        def gap(box: Rect) -> int:
+            return max(boxes.gap(box, anchor.box), 0)
+
+        ordered = sorted(beside, key=lambda one: gap(one.box))
+        after = [one for one in ordered if one.box.x >= anchor.box.x][:1]
+        before = [one for one in ordered if one.box.x < anchor.box.x][:1]
+        if not before or (after and gap(after[0].box) <= _CLEARLY_NEARER * gap(before[0].box)):
+            return after
+        box = before[0].box
+        labels = (
+            other for other in self._like(anchor) if other.right <= box.x and boxes.share_a_row(other, box)
+        )
+        return after if any(boxes.gap(other, box) <= gap(box) for other in labels) else before
+
+    def _like(self, anchor: Found) -> list[Rect]:
+        """The boxes of all that is of the anchor's kind."""
+        if anchor.path:
+            kind = anchor.node.control_type
+            return [node.rect for *_, node in self._paths() if node.rect and node.control_type == kind]
+        frame = self._state.frame.rect
+        return [line.box.moved(frame.x, frame.y) for line in self._text.lines(self._state)]
+
     def _has_rival(self, one: Found, anchor: Found) -> bool:
         """Whether something like the anchor stands in the anchor's column, and in this control's row."""
-        frame = self._state.frame.rect
-        if anchor.path:
-            alike = [node.rect for *_, node in self._paths() if node.control_type == anchor.node.control_type]
-        else:
-            alike = [line.box.moved(frame.x, frame.y) for line in self._text.lines(self._state)]
         return any(
             box.x < anchor.box.right and anchor.box.x < box.right and boxes.share_a_row(box, one.box)
-            for box in alike
-            if box and not box.intersection(one.box)
+            for box in self._like(anchor)
+            if not box.intersection(one.box)
         )
 
 
