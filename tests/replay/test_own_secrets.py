@@ -14,8 +14,9 @@ SHARED, OWN = "UICALIPER_SECRET_PASSWORD", "UICALIPER_SECRET_SIGN_IN__PASSWORD"
 
 def test_the_variable_that_names_the_folder_wins_even_if_it_is_empty(tmp_path, monkeypatch):
     folder = shutil.copytree(ROOT / "tests/samples/recording-v1", tmp_path / "sign-in")
-    with pytest.raises(BadInput, match=f"{SHARED} for step 5 .*, or {OWN} for this recording alone"):
+    with pytest.raises(BadInput, match=f"{SHARED} for step 5 ") as refusal:
         plan_replay(folder)
+    assert str(refusal.value).count("UICALIPER_SECRET_") == 1
 
     monkeypatch.setenv(SHARED, "of another")
     monkeypatch.setenv(OWN, "its own")

@@ -94,8 +94,8 @@ def secrets_for(
                 ) from None
             secrets[line.secret] = text
         elif part.has(line):
-            choice = "" if name == own else f", or {own} for this recording alone"
-            missing.append(f"{name} for step {line.step.seq} ({line.step.description}){choice}")
+            # One name for each, since scripts take the names from this message.
+            missing.append(f"{name} for step {line.step.seq} ({line.step.description})")
     if missing:
         raise BadInput(
             f"Masked text is not in the recording. Set the environment variable {', and '.join(missing)}."
