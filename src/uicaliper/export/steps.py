@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from uicaliper.app.screen_file import last_pictured
 from uicaliper.desktop.tree.controls import hit_test
+from uicaliper.desktop.tree.secrets import holds_secret
 from uicaliper.export.actions import Actions
 from uicaliper.export.recorded import Look
 from uicaliper.export.source import Call, Comment, Line
@@ -36,6 +37,7 @@ _POINTER_REACH_PX = 48  # a tooltip opens this close to the pointer
 _MENU_PX = 200  # from the pointer to the far end of the menu item that it lights
 _CARET_REACH_PX = 3  # a caret this close is read as a part of the text
 _CAUGHT_UP_S = 0.8  # in which the recorder reads a tree that has changed again
+_TEXTLESS = ("app.assert_enabled", "app.assert_gone")  # any text that a secret's typing brings may tell of it
 _UNNAMED = "_TEXT"  # in the variable of a field that has no name
 
 
@@ -84,7 +86,10 @@ class Steps:
                 has_values = _has_final_values(line) and not _has_open_drop_down(
                     line, following and following.line
                 )
-                yield from values.after(after, fleeting, origin=point, has_values=has_values)
+                checks = values.after(after, fleeting, origin=point, has_values=has_values)
+                yield from (
+                    c for c in checks if not line.secret or (isinstance(c, Call) and c.function in _TEXTLESS)
+                )
                 if line.step.type in ("WheelScroll", "DragAndDrop") or _turns_page(line):
                     yield from scrolled_into_sight(before, after, self._is_steady)
             if planned is last and screen_check:
@@ -217,7 +222,8 @@ def _fleeting(planned: PlannedStep, before: Look, early: Look | None, after: Loo
     restless = [*planned.varying.regions, *planned.covered]
     restless += [*unrest.tooltips, *unrest.moving, *unrest.settling] if unrest else []
     restless = [after.on_screen(box) for box in restless]
-    if planned.late_answer and after.tree:  # the app was still at work
+    # The app was still at work. Or it is a password's strength, which tells of that password and of no other.
+    if after.tree and (planned.late_answer or any(map(holds_secret, after.tree.walk()))):
         restless += [
             node.rect for node in after.tree.walk() if node.control_type == "ProgressBar" and node.rect
         ]

@@ -29,6 +29,8 @@ _VARIABLES = {
     "ComboBox": "drop_down",
     "DataGrid": "table",
     "Table": "table",
+    "Tree": "tree",
+    "List": "items",
 }
 _LONGEST_NAME = 50  # of the test, so that its line fits
 
