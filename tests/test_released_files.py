@@ -54,7 +54,8 @@ def test_a_recording(recording, caplog, rebuilt):
     assert cut_to(steps, found.steps) == steps
     assert found == uicaliper.StepList(
         steps=found.steps, title="Customers", process="python", started_ts=start["ts"], stopped_ts=stop["ts"],
-        stop_reason="user_interrupt",
+        stop_reason="user_interrupt", screens=(uicaliper.Rect(0, 0, 1920, 1080),), environment={"scale": "100%"},
+        tool_version="0.1.0",
     )  # fmt: skip
     assert ("Type 山田 into Customer name" in report, report.count("data:image/png")) == (True, 3)
     assert not caplog.records

@@ -4,7 +4,7 @@ import os
 import signal
 import subprocess
 import sys
-from contextlib import closing
+from contextlib import closing, suppress
 from types import SimpleNamespace
 
 import psutil
@@ -55,7 +55,8 @@ def test_a_killed_owner_takes_its_family_along_unless_it_has_let_go(spawn, tmp_p
 
     if tie == "untied":
         keeper.terminate()  # Not even this may cost a person their work.
-        wait_until(lambda: not keeper.is_running() or keeper.status() == "zombie", "the keeper to end")
+        with suppress(psutil.NoSuchProcess):  # it has been reaped
+            wait_until(lambda: keeper.status() == "zombie", "the keeper to end")
         assert len(offspring.running(family)) == 2
         for process in family:
             process.kill()

@@ -99,7 +99,8 @@ def test_the_settings_page_shows_valid_settings(cli, tmp_path):
 
 
 def test_the_lines_of_the_formats_page_fit_their_schemas():
-    record, step = blocks(page := page_named("formats.md"), "json")
+    record, step, notes = blocks(page := page_named("formats.md"), "json")
+    assert [json.loads(line)["schemaVersion"] for line in notes.splitlines()] == [1, 1, 1]
     for name, lines in (("record", record.splitlines()), ("session", [step])):
         schema = json.loads((page.parent / f"../schemas/{name}.schema.json").read_text(encoding="utf-8"))
         for line in lines:

@@ -145,7 +145,7 @@ def test_a_terminal_sees_progress_and_closing_the_app_ends_the_session(form, spa
 
 def test_a_note_is_typed_into_the_terminal_after_alt_tab(form, spawn, folder):
     ours, theirs = os.openpty()
-    argv = installed("uicaliper"), "session", *form.target, "--session-dir", folder, "--tester", "Aiko"
+    argv = installed("uicaliper"), "session", *form.target, "--session-dir", folder, "--tester", "QA"
     process = spawn("setsid", "--ctty", *argv, stdin=theirs, stderr=theirs)
     os.close(theirs)
     with os.fdopen(ours, "r+b", buffering=0) as terminal:
@@ -169,7 +169,7 @@ def test_a_note_is_typed_into_the_terminal_after_alt_tab(form, spawn, folder):
     assert [(step.type, step.expected, step.note) for step in recording.steps] == [
         ("Click", "It is ticked", "遅い")
     ]
-    assert (recording.tester, bool(recording.system)) == ("Aiko", True)
+    assert (recording.tester, bool(recording.system)) == ("QA", True)
     check_no_secret(folder, PASSWORD)
 
 

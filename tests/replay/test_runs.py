@@ -169,7 +169,7 @@ def test_the_reports_have_the_replays_own_heading_and_the_notes(folder, tmp_path
 
     facts = {fact.get("name"): fact.get("value") for fact in ElementTree.parse(junit).iter("property")}
     assert (facts["test_id"], facts["build"], "tester" in facts) == ("TC-101", "3.0", False)
-    assert facts["recorded"].endswith("by Aiko Tanaka, build 2.4.1")
+    assert facts["recorded"].endswith("by QA team, build 2.4.1")
     for text in (junit.read_text("utf-8"), html.read_text("utf-8")):
         assert all(words in text for words in ("TC-101", "has 4 rows", "three demo", "Signed in with ***"))
 

@@ -44,7 +44,7 @@ def test_the_first_version_of_the_notes_opens(sample, is_rebuilt):
 
     recording = load_recording(sample)
 
-    assert (recording.tester, recording.build, recording.test_id) == ("Aiko Tanaka", "2.4.1", "TC-101")
+    assert (recording.tester, recording.build, recording.test_id) == ("QA team", "2.4.1", "TC-101")
     assert recording.note == "Start with the three demo customers."
     assert noted(sample) == {9: ("Slow to open.\nSeen twice.", ""), 12: ("", "The table has 4 rows.")}
     for line in lines_of(NOTES):

@@ -290,7 +290,7 @@ def test_the_heading_and_the_notes_are_text_and_no_row_is_empty(show, tmp_path, 
 
 
 def test_a_heading_given_to_the_report_is_for_that_document_alone(show, sample):
-    store_heading(RecordingFolder(sample), Heading(tester="Aiko", build="1"))
+    store_heading(RecordingFolder(sample), Heading(tester="QA", build="1"))
 
     once, again = as_read(show, sample, "md", tester="", build="2"), as_read(show, sample, "md")
 

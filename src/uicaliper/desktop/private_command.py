@@ -122,11 +122,10 @@ s.pause()"""
         """The command, and those of its children that a signal to its process group would reach."""
         with contextlib.suppress(psutil.Error, OSError):
             if command.poll() is None:
-                group, children = (
-                    os.getpgid(command.pid),
-                    psutil.Process(command.pid).children(recursive=True),
-                )
-                command.send_signal(number)
+                own, group = psutil.Process(command.pid), os.getpgid(command.pid)
+                children = own.children(recursive=True)
+                # Not through the keeper, which takes a moment: a script whose child ends first would go on.
+                own.send_signal(number)
                 for child in children:
                     with contextlib.suppress(psutil.Error, OSError):
                         if os.getpgid(child.pid) == group:
