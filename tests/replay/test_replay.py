@@ -68,7 +68,9 @@ def test_a_removed_button_stops_it_and_the_closest_are_named(desk, recording, tm
 
     done, steps = replay(recording, form.target, *BRIEF, "--junit", tmp_path / "junit.xml", "--update")
 
-    assert (done.returncode, steps[-1]["seq"], steps[-1]["stopped"]) == (4, CLICKS_SAVE, True)
+    assert (done.returncode, steps[-1]["seq"], steps[-1]["stopped"]) == (4, CLICKS_SAVE, True), verdicts(
+        steps
+    )
     assert steps[-1]["findings"][0]["message"].startswith(
         'Button "Save" was not found. Closest: Button "Clear"'
     )

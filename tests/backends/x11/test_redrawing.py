@@ -9,6 +9,8 @@ from Xlib.display import Display
 import uicaliper
 from tests.backends.recording import window_of
 from tests.support.waiting import wait_until
+from uicaliper.backends.x11 import frames as x11_frames
+from uicaliper.desktop.connect import open_frames
 
 
 def test_every_frame_is_exact_and_stays_so_whichever_others_are_held(desk):
@@ -45,3 +47,21 @@ def test_a_window_that_is_moved_about_is_followed(desk):
             frame = source.grab()
 
             assert np.array_equal(frame.rgb[30:], desk.screen(frame.rect)[30:])
+
+
+def test_a_dialog_that_closes_during_a_grab_does_not_make_its_window_count_as_minimised(desk, monkeypatch):
+    window = uicaliper.find_window(hwnd=desk.open_swatch(box=(100, 100, 200, 200)).hwnd)
+    is_hidden, asked = x11_frames.is_hidden, []
+
+    def about_a_closed_window_twice(connection, handle):
+        asked.append(handle)
+        if len(asked) <= 2:
+            connection.display.create_resource_object("window", 0x7FFFFF).get_geometry()
+        return is_hidden(connection, handle)
+
+    with closing(open_frames(window)) as frames:
+        frames.grab()
+        monkeypatch.setattr(x11_frames, "is_hidden", about_a_closed_window_twice)
+        frames._stale = True
+
+        assert frames.grab().rect == window.rect

@@ -49,6 +49,7 @@ class X11Frames:
         self._tooltips: set[int] = set()
         self._screen = Rect(0, 0, 0, 0)
         self._stale = True  # the layout must be worked out again
+        self._lost_a_window = False
         self._damaged = True
         self._grabbed_layout: list[Layer] | None = None
         self._grabbed_at = 0.0
@@ -83,6 +84,10 @@ class X11Frames:
             layout = self._grabbed_layout = self._layout
             if self._stack.closed:
                 raise gone(self._window)
+            if self._lost_a_window and time.perf_counter() < deadline:
+                self._connection.sleep(_POLL_S)  # until the window manager has taken its frame away
+                self._stale = True
+                continue
             if not layout:
                 raise WindowMinimised(
                     f"The window {self._window.title!r} is minimised or on another desktop, "
@@ -114,11 +119,11 @@ class X11Frames:
     def _catch_up(self) -> None:
         self._read_events()
         while self._stale:
-            self._stale = False
+            self._stale = self._lost_a_window = False
             try:
                 self._lay_out()
-            except error.XError:  # a window closed meanwhile, and its event is on the way
-                self._layout = []
+            except error.XError:  # a window closed meanwhile, which may be only a dialog
+                self._layout, self._lost_a_window = [], True
                 self._connection.display.sync()
             self._read_events()
 
