@@ -72,8 +72,10 @@ class Checks(AppBase):
         _refuse_blank(texts)
 
         def missing(now: WindowState) -> list[Expected]:
-            rest = [text for text in texts if not shows(self._in_tree(now), text)]
-            return [text for text in rest if not shows(self._drawn(now), text)]
+            in_tree = self._in_tree(now)
+            rest = [text for text in texts if not shows(in_tree, text)]
+            drawn = self._drawn(now) if rest else []
+            return [text for text in rest if not shows(drawn, text)]
 
         if state := self._last_unless(lambda now: not missing(now)):
             first = missing(state)[0]

@@ -5,13 +5,13 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from uicaliper.desktop.tree.cells import cell_text
 from uicaliper.desktop.tree.controls import BACKGROUNDS, TEXT_FIELDS, NodePath, dialog_of, paths
 from uicaliper.desktop.tree.secrets import holds_secret, without_typed_text
 from uicaliper.model import boxes
 from uicaliper.model.geometry import Rect
 from uicaliper.model.node import Node
 from uicaliper.model.text_lines import TextLine, folded, holds
-from uicaliper.replay.target_cells import cell_text
 from uicaliper.replay.target_in_tree import is_shown, plain
 
 Expected = str | re.Pattern[str]

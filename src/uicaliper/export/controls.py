@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from msgspec.structs import replace
 
 from uicaliper.app.shown import Shown, value_of_label
-from uicaliper.desktop.tree.cells import column_titles
+from uicaliper.desktop.tree.cells import cell_text, column_titles
 from uicaliper.desktop.tree.controls import BACKGROUNDS, TEXT_FIELDS, NodePath, dialog_of, paths
 from uicaliper.desktop.tree.labels import label_of
 from uicaliper.export.recorded import Look
@@ -16,7 +16,7 @@ from uicaliper.model.geometry import Rect
 from uicaliper.replay.control import Control, cell
 from uicaliper.replay.results import Point
 from uicaliper.replay.target_by_text import Canvases
-from uicaliper.replay.target_cells import Sheet, cell_text
+from uicaliper.replay.target_cells import Sheet
 from uicaliper.replay.target_in_tree import is_called, is_shown
 from uicaliper.replay.target_search import Found
 from uicaliper.steps.captions import is_name

@@ -16,12 +16,12 @@ from uicaliper.model.window import Window
 from uicaliper.ocr.read import read_page
 from uicaliper.replay.judge_picture import shot_in_rgb
 from uicaliper.replay.plan import Plan, PlannedStep
-from uicaliper.replay.secrets import RgbState, covered, find_recorded_secret, scrubbed, to_cover
+from uicaliper.replay.secrets import RgbState, covered, scrubbed, to_cover
 from uicaliper.replay.secrets_in_pixels import repeats_in
+from uicaliper.replay.secrets_unplayed import recorded_secret
 
 log = logging.getLogger(__name__)
 
-_UNKNOWN = "\0"  # stands for a secret that is not given: no window shows it
 _TALLEST_LABEL_PX = 80  # what is taller is painted over by the line, or little would be left to check
 _MARGIN_PX = 4  # around a line's ink
 
@@ -29,14 +29,9 @@ _MARGIN_PX = 4  # around a line's ink
 def picture_after(plan: Plan, last: PlannedStep, secrets: Mapping[str, str]) -> bytes:
     """`secrets` are those that are known, by variable."""
     shot, allowances = screen_after(plan, last)
-    state, typed = shot_in_rgb(shot), []
-    for planned in plan.steps[: plan.steps.index(last) + 1]:
-        if (line := planned.line).secret:
-            shots = [shot_in_rgb(one) for one in (*planned.before[:1], *planned.after[:1])]
-            trees = line.tree_before, line.tree_after
-            typed.append(
-                find_recorded_secret(secrets.get(line.secret, _UNKNOWN), line.step.target, trees, shots)
-            )
+    state = shot_in_rgb(shot)
+    typing = [step for step in plan.steps[: plan.steps.index(last) + 1] if step.line.secret]
+    typed = [recorded_secret(step, secrets.get(step.line.secret or "")) for step in typing]
     masked = _masked_parts(state) if typed else []
     look = Look(shot, None, Window(handle=0, title="", process="", pid=0, rect=state.rect))
     hidden = [
@@ -45,7 +40,7 @@ def picture_after(plan: Plan, last: PlannedStep, secrets: Mapping[str, str]) -> 
         *masked,
         *repeats_in(look.state, secrets.values()),
     ]
-    if any(secret.text == _UNKNOWN for secret in typed):
+    if any(step.line.secret not in secrets for step in typing):
         log.warning(
             "The picture may show a secret that the app repeats. Look at it before you share it, or set the "
             "secret's variable and export again."

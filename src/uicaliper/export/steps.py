@@ -27,7 +27,7 @@ from uicaliper.replay.plan import Plan, PlannedStep
 from uicaliper.replay.plan_script import WINDOW_MOVE, ScriptLine
 from uicaliper.replay.plan_shots import ShotWithScene
 from uicaliper.replay.results import Point
-from uicaliper.replay.step_range import own_variable
+from uicaliper.replay.step_range import own_variable, variable_in_use
 from uicaliper.steps.masked_text import repeats
 
 log = logging.getLogger(__name__)
@@ -49,7 +49,8 @@ class Steps:
         clock.begin_step(plan.steps[-1].line)
         self._clocks = Clocks(clock.recorded(), clock.recorded())
         self._varying = {words.text for planned in plan.steps for words in planned.varying.words}
-        given = {name: _given(name, plan) for planned in plan.steps if (name := planned.line.secret)}
+        names = filter(None, (planned.line.secret for planned in plan.steps))
+        given = {name: os.environ.get(variable_in_use(name, plan.name, os.environ)) for name in names}
         self.secrets = {name: text for name, text in given.items() if text}
         """Those whose variables are set, by variable."""
         self._echoes: set[str] = set()
@@ -172,10 +173,6 @@ class Steps:
         """Every field without a name has the same variable, so there the recording's own is written."""
         assert variable is not None
         return own_variable(variable, self._plan.name) if _UNNAMED in variable else variable
-
-
-def _given(variable: str, plan: Plan) -> str | None:
-    return os.environ.get(own_variable(variable, plan.name), os.environ.get(variable))
 
 
 def _notes(planned: PlannedStep) -> Iterator[Comment]:

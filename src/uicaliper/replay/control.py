@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import re
-from functools import reduce
 from typing import Any, TypedDict, Unpack
 
 import msgspec
 
 from uicaliper.model.errors import BadInput
 from uicaliper.replay.results import Point
+from uicaliper.steps.sheets import column_number
 
 _ADDRESS = re.compile(r"([A-Za-z]{1,3})([1-9][0-9]{0,6})")
 
@@ -96,13 +96,6 @@ def cell(row: int | str, column: int | str | None = None, **where: Unpack[Where]
             raise BadInput(f"{row!r} is no address such as B7. Give a row and a column.")
         row, column = int(address[2]), address[1].upper()
     return Control(row=row, column=column, **where)
-
-
-def column_number(letters: str) -> int | None:
-    """Of a spreadsheet's column, from 1. None for any other title."""
-    if not re.fullmatch("[A-Z]{1,3}", letters):
-        return None
-    return reduce(lambda number, sign: number * 26 + ord(sign) - ord("A") + 1, letters, 0)
 
 
 def as_control(given: str | Control, **where: Unpack[Where]) -> Control:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from uicaliper.desktop.tree.cells import cell_text
 from uicaliper.desktop.tree.controls import NodePath, dialog_of, opens_over, paths
 from uicaliper.desktop.tree.labels import label_of
 from uicaliper.model import boxes
@@ -16,7 +17,6 @@ from uicaliper.model.frame import Frame
 from uicaliper.model.geometry import Rect
 from uicaliper.model.node import Node
 from uicaliper.model.text_lines import TextLine
-from uicaliper.replay.target_cells import cell_text
 from uicaliper.replay.target_in_tree import is_shown
 from uicaliper.replay.text_match import is_reading_of
 from uicaliper.steps.captions import is_name, is_shortcut

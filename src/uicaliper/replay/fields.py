@@ -6,7 +6,7 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from uicaliper.desktop.tree.cells import focus_path
+from uicaliper.desktop.tree.cells import cell_text, focus_path
 from uicaliper.desktop.tree.controls import TEXT_FIELDS, counterpart, paths
 from uicaliper.desktop.tree.secrets import holds_secret
 from uicaliper.model.errors import BadInput, NoTree, WindowGone
@@ -21,7 +21,6 @@ from uicaliper.replay.field_text import has_taken, is_drawn_as, is_end_of
 from uicaliper.replay.plan_script import check_typable
 from uicaliper.replay.results import ControlNotFound, WindowState
 from uicaliper.replay.target_by_text import picture_of
-from uicaliper.replay.target_cells import cell_text
 from uicaliper.replay.target_in_tree import TICKED, centre, label, path_to
 from uicaliper.replay.target_named import NamedTarget, tree_of
 from uicaliper.replay.target_obstacles import is_in_page

@@ -2,7 +2,6 @@
 
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
-from functools import reduce
 from pathlib import Path
 
 import msgspec
@@ -22,7 +21,7 @@ from uicaliper.replay.plan import PlannedStep
 from uicaliper.replay.plan_script import DELETED, HURRIED
 from uicaliper.replay.play_recording import CALIBRATED, Run
 from uicaliper.replay.results import Replay, StepResult
-from uicaliper.replay.secrets import TypedSecret, covered, to_cover
+from uicaliper.replay.secrets import TypedSecret, covered, scrubbed_text, to_cover
 from uicaliper.replay.step_range import steps_text
 from uicaliper.steps.reports.heading import (
     Facts,
@@ -146,8 +145,7 @@ def _words(planned: PlannedStep, run: Run) -> list[tuple[str, str]]:
 
 def _without_secrets(words: Iterable[tuple[str, str]], run: Run) -> list[tuple[str, str]]:
     """A tester may have noted the password, and these reports are published by CI."""
-    secrets = sorted(filter(None, run.plan.secrets.values()), key=len, reverse=True)
-    return [(label, reduce(lambda text, s: text.replace(s, MASK), secrets, text)) for label, text in words]
+    return [(label, scrubbed_text(text, run.plan.secrets.values())) for label, text in words]
 
 
 def _lines(words: Iterable[tuple[str, str]]) -> list[str]:

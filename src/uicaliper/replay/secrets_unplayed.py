@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from uicaliper.model.findings import NOT_MEASURED, Finding
 from uicaliper.replay.judge_picture import shot_in_rgb
-from uicaliper.replay.plan import Plan
+from uicaliper.replay.plan import Plan, PlannedStep
 from uicaliper.replay.secrets import TypedSecret, find_recorded_secret
 from uicaliper.replay.step_loop import PlayedStep
 from uicaliper.replay.step_range import StepRange, steps_text
@@ -61,17 +61,22 @@ class EarlierSecrets(NamedTuple):
         return played._replace(result=replace(played.result, comparison=result), snapshot=None)
 
 
+def recorded_secret(planned: PlannedStep, text: str | None) -> TypedSecret:
+    """Where a step's secret went in the recording. `text` is None if it is not given."""
+    line = planned.line
+    shots = [shot_in_rgb(shot) for shot in (*planned.before[:1], *planned.after[:1])]
+    return find_recorded_secret(
+        text or _UNKNOWN, line.step.target, (line.tree_before, line.tree_after), shots
+    )
+
+
 def earlier_secrets(plan: Plan, part: StepRange) -> EarlierSecrets:
     typed, unknown, unplaced = [], [], []
     for planned in plan.steps:
         line = planned.line
         if not (line.secret and part.skips(line)):
             continue
-        shots = [shot_in_rgb(shot) for shot in (*planned.before[:1], *planned.after[:1])]
-        trees = line.tree_before, line.tree_after
-        typed.append(
-            find_recorded_secret(plan.secrets.get(line.secret, _UNKNOWN), line.step.target, trees, shots)
-        )
+        typed.append(recorded_secret(planned, plan.secrets.get(line.secret)))
         if line.secret not in plan.secrets:
             unknown.append(line.secret)
         if line.secret not in plan.secrets or not typed[-1].field:

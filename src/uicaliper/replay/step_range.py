@@ -75,6 +75,12 @@ def own_variable(variable: str, recording: str) -> str:
     return f"{SECRET_PREFIX}{'_'.join(words)}__{variable.removeprefix(SECRET_PREFIX)}"
 
 
+def variable_in_use(variable: str, recording: str, given: Mapping[str, str]) -> str:
+    """The recording's own if that is set, even to nothing: another recording's secret must not be typed."""
+    own = own_variable(variable, recording)
+    return own if own in given else variable
+
+
 def secrets_for(
     lines: Sequence[ScriptLine], part: StepRange, given: Mapping[str, str], recording: str
 ) -> dict[str, str]:
@@ -83,8 +89,7 @@ def secrets_for(
     for line in lines:
         if not (line.secret and (part.has(line) or part.skips(line))):
             continue
-        own = own_variable(line.secret, recording)
-        name = own if own in given else line.secret  # even if empty: another recording's must not be typed
+        name = variable_in_use(line.secret, recording, given)
         if text := given.get(name):
             try:
                 check_typable(text)

@@ -3,16 +3,17 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
-from uicaliper.desktop.tree.cells import column_titles
+from uicaliper.desktop.tree.cells import cell_text, column_titles
 from uicaliper.model import boxes
 from uicaliper.model.errors import BadInput
 from uicaliper.model.geometry import Rect
 from uicaliper.model.node import Node
 from uicaliper.model.text_lines import TextLine
-from uicaliper.replay.control import Control, column_number
+from uicaliper.replay.control import Control
 from uicaliper.replay.results import Point
 from uicaliper.replay.target_in_tree import centre, plain
 from uicaliper.steps.captions import Picture
+from uicaliper.steps.sheets import column_number
 
 _INSIDE_PX = 6  # around a cell's middle: most of this is the cell, and not a stroke of its text
 _LEAST_TITLES = 3  # that count on from one another, as no ordinary table's do
@@ -21,13 +22,6 @@ _TITLES_PX = 80  # at most, from a grid's top or left edge to the far side of it
 
 def rows_of(table: Node) -> list[Node]:
     return [line for line in table.children if line.row is not None]
-
-
-def cell_text(cell: Node) -> str:
-    """Its value if it has one, since its name is then an address. GTK puts the text in a part."""
-    if cell.value is not None:
-        return cell.value
-    return next((part.name for part in cell.walk() if part.name.strip()), "")
 
 
 def cell_in_table(table: Node, wanted: Control) -> Node | None:

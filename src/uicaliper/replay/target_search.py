@@ -11,7 +11,7 @@ from uicaliper.model.errors import BadInput
 from uicaliper.model.geometry import Rect
 from uicaliper.model.node import Node
 from uicaliper.model.text_lines import TextLine
-from uicaliper.replay.control import Control, as_control, column_number
+from uicaliper.replay.control import Control, as_control
 from uicaliper.replay.results import WindowState
 from uicaliper.replay.target_by_text import Canvases, LiveText, on_screen
 from uicaliper.replay.target_cells import Sheet, cell_in_table, rows_of
@@ -28,6 +28,7 @@ from uicaliper.replay.target_in_tree import (
     plain,
     why_not_shown,
 )
+from uicaliper.steps.sheets import column_number
 
 _ROWS = ("DataItem", "ListItem", "TreeItem")
 _LABELS = ("Text", *BACKGROUNDS)

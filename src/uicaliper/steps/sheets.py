@@ -36,6 +36,13 @@ class _Title(NamedTuple):
     number: int
 
 
+def column_number(letters: str) -> int | None:
+    """From 1. None for a title that is not a column's letters."""
+    if not _LETTERS.fullmatch(letters):
+        return None
+    return reduce(lambda number, sign: number * 26 + ord(sign) - ord("A") + 1, letters, 0)
+
+
 def cell_at(picture: Picture, point: Point) -> SheetCell | None:
     """None unless the point is in a grid whose titles count A, B, C and 1, 2, 3."""
     face = picture.surfaces.under(Rect(*point, 1, 1).inset(-_ALIGNED_PX // 2))
@@ -58,12 +65,9 @@ def _column_titles(picture: Picture, top: Rect) -> list[_Title]:
     """`top` is the column's first cell, or its title."""
     lines = picture.lines(Rect(0, top.y - top.h, picture.whole.w, 2 * top.h))
     return sorted(
-        _Title(
-            line.box.x + line.box.w // 2,
-            reduce(lambda n, sign: n * 26 + ord(sign) - ord("A") + 1, line.text, 0),
-        )
+        _Title(line.box.x + line.box.w // 2, number)
         for line in lines
-        if line.is_sure and _LETTERS.fullmatch(line.text)
+        if line.is_sure and (number := column_number(line.text))
     )
 
 

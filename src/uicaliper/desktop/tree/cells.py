@@ -33,12 +33,12 @@ def cell_on(path: NodePath) -> tuple[NodePath, StepCell] | None:
             column = next(index for index, other in enumerate(row.children) if other is cell)
             title = "".join(column_titles(table)[column : column + 1])
             return path[: depth + 1], StepCell(
-                row=row.row, column=column, title=title, name=cell.name, text=_text_of(cell), rect=cell.rect
+                row=row.row, column=column, title=title, name=cell.name, text=cell_text(cell), rect=cell.rect
             )
     return None
 
 
-def _text_of(cell: Node) -> str:
+def cell_text(cell: Node) -> str:
     """Its value if it has one, since its name is then an address. GTK puts the text in a part, beside an icon."""
     if cell.value is not None:
         return cell.value
