@@ -10,8 +10,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from uicaliper.backends.atspi.app import AtspiApp, Ref, as_ref, method, prop
-from uicaliper.backends.atspi.bus import BusCall
 from uicaliper.backends.atspi.roles import Role, State, control_type
+from uicaliper.backends.dbus import BusCall
 from uicaliper.model.geometry import Rect
 from uicaliper.model.node import DESCRIBED_TYPES, GridSummary
 

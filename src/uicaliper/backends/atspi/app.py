@@ -13,7 +13,7 @@ from typing import Any
 
 from dbus_fast import Variant
 
-from uicaliper.backends.atspi.bus import BusCall, BusConnection, daemon_call
+from uicaliper.backends.dbus import BusCall, BusConnection, daemon_call
 from uicaliper.model.errors import NoTree
 from uicaliper.model.window import Window
 

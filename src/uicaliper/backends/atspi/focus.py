@@ -15,9 +15,9 @@ from uicaliper.backends.atspi.accessible import (
     may_hide_text,
 )
 from uicaliper.backends.atspi.app import REGISTRY, AtspiApp, Ref, as_ref, keep_all_bridges_on, method, prop
-from uicaliper.backends.atspi.bus import BusCall, BusConnection, daemon_call
 from uicaliper.backends.atspi.nodes import NodeBuilder
 from uicaliper.backends.atspi.roles import Role, State
+from uicaliper.backends.dbus import BusCall, BusConnection, daemon_call
 from uicaliper.model.node import is_dots
 from uicaliper.model.ports import Focused, Shown
 

@@ -18,12 +18,12 @@ from uicaliper.backends.atspi.app import (
     no_tree,
     open_bus,
 )
-from uicaliper.backends.atspi.bus import BusConnection
 from uicaliper.backends.atspi.focus import AppEvents, FocusTracker
 from uicaliper.backends.atspi.nodes import NodeBuilder
 from uicaliper.backends.atspi.reader import Walk, objects_at
 from uicaliper.backends.atspi.roles import Role
 from uicaliper.backends.atspi.windows import find_toplevels, still_open
+from uicaliper.backends.dbus import BusConnection
 from uicaliper.backends.tree_building import blank_node
 from uicaliper.model.errors import NoTree
 from uicaliper.model.node import Node
