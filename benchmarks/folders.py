@@ -1,109 +1,114 @@
-"""A folder run beside odiff on each pair in turn, and at ten times the size.
+"""Folder runs beside odiff on each pair in turn, and their memory at ten times the size.
 
-Run: python -m benchmarks.folders --odiff PATH [--corpus DIR]
+Run: python -m benchmarks.folders [--pairs DIR] [--only ROW...]
 
-PATH is the native binary that `npm install odiff-bin` brings. DIR holds a folder a pair, as the corpus
-generator writes them; without it, 78 pairs are drawn. Needs Linux or macOS.
+The pairs are the real screenshots of `benchmarks.screenshots`, or those in DIR: a folder a pair, with
+`before.png` and `after.png`. Needs Linux.
 """
 
 import argparse
+import itertools
 import json
 import os
 import shutil
-import statistics
-import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
-from typing import NamedTuple
 
 import psutil
 
-PAIRS, ROUNDS, TIMES = 78, 3, 10
-_SAMPLE_S = 0.2
+from benchmarks.costs import VERIFY, VERIFY_WITHOUT_TEXT, add_options, compare
+from benchmarks.screenshots import screenshots
 
+USUAL_SCREENS, TIMES = 100, 10
+_SAMPLE_S = 0.05
 
-class Cost(NamedTuple):
-    wall_s: float
-    cpu_s: float
-
-
-def cost_of(commands: list[list]) -> Cost:
-    before, started = os.times(), time.perf_counter()
-    for argv in commands:
-        subprocess.run(argv, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=False)
-    after = os.times()
-    cpu_s = after.children_user + after.children_system - before.children_user - before.children_system
-    return Cost(time.perf_counter() - started, cpu_s)
+Pair = tuple[Path, Path]
 
 
 def peaks_mb(argv: list, output: Path) -> tuple[float, float]:
-    """Of the main process, sampled; and of the largest process, as the system counted it."""
+    """Of the main process, and of the largest other one, both sampled."""
     with output.open("wb") as out:
-        process, main = psutil.Popen(argv, stdout=out), 0
-        while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
-            main = max(main, process.memory_info().rss)
+        process, main, worker = psutil.Popen(argv, stdout=out), 0, 0
+        while process.poll() is None:
+            try:
+                main = max(main, process.memory_info().rss)
+                worker = max(worker, 0, *(child.memory_info().rss for child in process.children()))
+            except psutil.NoSuchProcess:
+                continue
             time.sleep(_SAMPLE_S)
-    return main / 2**20, ended[2].ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    return main / 2**20, worker / 2**20
 
 
-def draw_corpus(folder: Path) -> None:
-    """In a process of its own, so that this one stays small: a child's peak starts from its parent's."""
-    families = ["settings", "timer", "form", "dashboard"]
-    command = ["-m", "tools.corpus.make", "--seed", "1", "--rounds", "2", "--out", folder, "--families"]
-    subprocess.run([sys.executable, *command, *families], check=True)
+def in_other_bytes(image: Path, copy: Path) -> Path:
+    """The same pixels as another encoder writes them: other filters and another level of compression."""
+    from PIL import Image
+
+    if not copy.exists():
+        with Image.open(image) as picture:
+            picture.save(copy, compress_level=4, icc_profile=picture.info.get("icc_profile"))
+    return copy
 
 
-def lay_out(pairs: list[Path], folder: Path, times: int) -> list:
-    for side in ("before", "after"):
+def usual_pairs(changed: list[Pair], scratch: Path) -> list[Pair]:
+    """Nine in ten have the same pixels, and half of those are in other bytes."""
+    count = USUAL_SCREENS // 10
+    # One further for each, so that they are not all the same kind of change.
+    pairs = [changed[(n * len(changed) // count + n) % len(changed)] for n in range(count)]
+    screens = itertools.cycle(enumerate(after for _, after in changed))
+    for number, image in itertools.islice(screens, (USUAL_SCREENS - count) // 2):
+        pairs += [(image, image), (image, in_other_bytes(image, scratch / f"{number}.png"))]
+    # The changed ones are spread over the run.
+    return [pair for start in range(count) for pair in pairs[start::count]]
+
+
+def lay_out(pairs: list[Pair], folder: Path, *, link: bool = False) -> list:
+    """The arguments for `verify`."""
+    for index, side in enumerate(("before", "after")):
         (folder / side).mkdir(parents=True)
-        for copy in range(times):
-            for pair in pairs:
-                (folder / side / f"{copy}-{pair.name}.png").symlink_to((pair / f"{side}.png").absolute())
-    return [
-        sys.executable,
-        "-m",
-        "uicaliper",
-        "verify",
-        folder / "before",
-        folder / "after",
-        "--mode",
-        "migration",
-    ]
+        for number, pair in enumerate(pairs):
+            (os.symlink if link else shutil.copyfile)(
+                pair[index].absolute(), folder / side / f"{number:04}.png"
+            )
+    return [folder / "before", folder / "after", "--mode", "migration"]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--odiff", default=shutil.which("odiff"), required=not shutil.which("odiff"))
-    parser.add_argument("--corpus", type=Path)
-    parser.add_argument("--only", choices=["time", "memory"])
+    add_options(parser, ["usual", "changed", "text", "memory"])
+    parser.add_argument("--pairs", type=Path, metavar="DIR")
+    parser.add_argument("--rounds", type=int, default=3)
     args = parser.parse_args()
+    found = sorted((args.pairs or screenshots() / "changed").glob("*/before.png"))
+    changed = [(before, before.with_name("after.png")) for before in found]
+    if not changed:
+        parser.error(f"{args.pairs} holds no folder with a before.png")
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        if args.corpus is None:
-            draw_corpus(folder / "corpus")
-        found = (path.parent for path in (args.corpus or folder / "corpus").glob("*/before.png"))
-        # A generated pair's name ends in its round, so this takes a whole round before the next.
-        pairs = sorted(found, key=lambda pair: (pair.name[-1] if args.corpus is None else "", pair.name))[
-            :PAIRS
-        ]
-        ours = lay_out(pairs, folder / "once", 1)
-        if args.only != "memory":
-            theirs = [[args.odiff, pair / "before.png", pair / "after.png"] for pair in pairs]
-            rounds = [(cost_of([ours]), cost_of(theirs)) for _ in range(ROUNDS)]
-            for index, name in enumerate(("Wall time", "CPU time")):
-                mine, other = (statistics.median(costs[side][index] for costs in rounds) for side in (0, 1))
-                ratio = statistics.median(a[index] / b[index] for a, b in rounds)
-                print(
-                    f"{name}, {len(pairs)} pairs: {mine:.1f} s, odiff {other:.1f} s: {ratio:.2f}x", flush=True
+
+        def row(key: str, name: str, command: tuple, pairs: list[Pair], target: float) -> None:
+            arguments = lay_out(pairs, folder / key)
+            theirs = [[args.odiff, old, arguments[1] / old.name] for old in sorted(arguments[0].iterdir())]
+            compare(
+                f"{name}, {len(pairs)} pairs", [[*command, *arguments]], "odiff", theirs, target, args.rounds
+            )
+
+        if "usual" in args.only:
+            row("usual", "A usual CI folder", VERIFY, usual_pairs(changed, folder), 0.7)
+        if "changed" in args.only:
+            row("changed", "Every screen changed, no text read", VERIFY_WITHOUT_TEXT, changed, 1.2)
+        if "text" in args.only:
+            row("text", "Every screen changed, text read", VERIFY, changed, 2.5)
+        if "memory" in args.only:
+            for times in (1, TIMES):
+                pairs = changed[:: max(1, len(changed) // 10)] * times
+                arguments = lay_out(pairs, folder / f"times-{times}", link=True)
+                main_mb, worker_mb = peaks_mb(
+                    [*VERIFY, *arguments, "--json"], output := folder / "out.ndjson"
                 )
-        if args.only != "time":
-            for argv in (ours, lay_out(pairs, folder / "many", TIMES)):
-                main_mb, largest_mb = peaks_mb([*argv, "--json"], output := folder / "out.ndjson")
                 screens = json.loads(output.read_bytes().splitlines()[-1])["screens"]
                 print(
-                    f"Peak memory, {screens} pairs: main process {main_mb:.0f} MB, a worker {largest_mb:.0f} MB"
+                    f"Peak memory, {screens} pairs: main process {main_mb:.0f} MB, a worker {worker_mb:.0f} MB"
                 )
 
 
