@@ -1,6 +1,7 @@
 """The layout of a PNG file: check its chunks, read what Pillow skips, and add text. Imports nothing heavy."""
 
 import os
+import re
 import struct
 from collections.abc import Iterator
 from contextlib import suppress
@@ -23,16 +24,24 @@ TEXT_WITHIN_BYTES = 256  # Enough of a file to hold the key, and a short text, t
 _HEADER_BYTES = 33  # The signature and the IHDR chunk.
 _END_BYTES = 12  # The IEND chunk.
 # By colour type. A palette image, type 3, has one sample a pixel.
-_CHANNELS = {0: 1, 2: 3, 3: 1, 4: 2, 6: 4}
+CHANNELS = {0: 1, 2: 3, 3: 1, 4: 2, 6: 4}
 _PLAIN_MODES = {2: "rgb", 6: "rgba"}
 # These chunks neither rotate an image nor make part of it transparent.
-_PLAIN_CHUNKS = frozenset(b"IHDR IDAT IEND sRGB gAMA cHRM iCCP cICP pHYs sBIT bKGD tIME".split())
+_PLAIN_CHUNKS = frozenset(b"IHDR IDAT IEND sRGB gAMA cHRM iCCP cICP pHYs sBIT bKGD tIME iDOT".split())
 # Nor does text, except under the keywords that can hold an EXIF or XMP rotation.
 _TEXT_CHUNKS, _METADATA_KEYWORDS = (b"tEXt", b"zTXt", b"iTXt"), (b"exif", b"Raw profile", b"XML:", b"xmp")
+# EXIF by its byte order, and in it what may be the tag of orientation, unless its one number is 1: upright.
+_EXIF_TURNS = {
+    b"MM\0*": rb"\x01\x12(?!\0\x03\0\0\0\x01\0\x01)",
+    b"II*\0": rb"\x12\x01(?!\x03\0\x01\0\0\0\x01\0)",
+}
+_XMP_START = b"XML:com.adobe.xmp\0\0"  # The keyword, and "not compressed".
+_XMP_TURNS = rb'tiff:Orientation(="|>)[02-9]'
 _KEYWORD_BYTES = 80  # The longest that the format allows, with the zero that ends it.
 # Between an iTXt chunk's keyword and its text: not compressed, no method, no language, no translated keyword.
 _ITXT_FIELDS = bytes(5)
-_BATCH_BYTES = 1 << 18  # Small enough to stay in the processor's cache.
+BATCH_BYTES = 1 << 18  # Small enough to stay in the processor's cache.
+INFLATE_ERRORS = zlib.error, EOFError
 
 _Chunks = list[tuple[bytes, memoryview]]
 
@@ -110,11 +119,11 @@ def require_all_rows(label: str, data: bytes) -> None:
     """Raise if rows are missing, which Pillow would fill with black. It reports other damage itself."""
     packed = pixel_data(label, data)
     width, height, depth, color_type, *_ = header(data)
-    row_bytes = 1 + (width * depth * _CHANNELS.get(color_type, 1) + 7) // 8
+    row_bytes = 1 + (width * depth * CHANNELS.get(color_type, 1) + 7) // 8
     # Interlacing only adds filter bytes and padding, so an interlaced file has at least this many too.
     missing = row_bytes * height
-    with suppress(zlib.error, EOFError):
-        for batch in _inflate(packed):
+    with suppress(*INFLATE_ERRORS):
+        for batch in inflate(packed):
             if (missing := missing - len(batch)) <= 0:
                 return
         raise BadInput(f"Cannot read {label}: its pixel data is truncated. Save or copy it again.")
@@ -152,17 +161,23 @@ def utf8_text(label: str, data: bytes, keyword: bytes) -> memoryview | None:
 
 
 def _is_plain(kind: bytes, body: memoryview) -> bool:
+    # Apple's systems put these two into every screenshot.
+    if kind == b"eXIf":
+        turns = _EXIF_TURNS.get(bytes(body[:4]))
+        return turns is not None and not re.search(turns, body)
+    if kind == b"iTXt" and body[: len(_XMP_START)] == _XMP_START:
+        return not re.search(_XMP_TURNS, body)
     if kind in _TEXT_CHUNKS:
         return not bytes(body[:_KEYWORD_BYTES]).startswith(_METADATA_KEYWORDS)
     return kind in _PLAIN_CHUNKS
 
 
-def _inflate(packed: bytes) -> Iterator[bytes]:
+def inflate(packed: bytes) -> Iterator[bytes]:
     """A batch at a time, so that memory stays small. Raises `EOFError` if the stream has no end."""
     stream = zlib.decompressobj()
-    for at in range(0, len(packed), _BATCH_BYTES):
-        piece = packed[at : at + _BATCH_BYTES]
-        while not stream.eof and (batch := stream.decompress(piece, _BATCH_BYTES)):
+    for at in range(0, len(packed), BATCH_BYTES):
+        piece = packed[at : at + BATCH_BYTES]
+        while not stream.eof and (batch := stream.decompress(piece, BATCH_BYTES)):
             piece = stream.unconsumed_tail
             yield batch
     if not stream.eof:

@@ -1,10 +1,10 @@
-"""A project's settings, the rules that they give for one screen, and the default lengths of waits."""
+"""A project's settings, the rules that they give for one screen, and the defaults of waits and of reading."""
 
 from __future__ import annotations
 
 import fnmatch
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 import msgspec
 
@@ -28,6 +28,12 @@ IMAGE_EXTENSIONS = (
     ".hdr", ".pbm", ".pgm", ".ppm", ".pnm", ".pam", ".xwd", ".xpm", ".ico", ".icns", ".psd", ".svg", ".svgz",
     ".emf", ".wmf",
 )  # fmt: skip
+
+BACKENDS = ("auto", "atspi", "uia", "msaa", "flaui", "swa")
+"""What `--backend` takes. `flaui` and `swa` are older names for UI Automation; on Linux they mean `auto`."""
+
+# Of a window as Markdown: its length, and its levels of nested sections and lists.
+DEFAULT_MAX_CHARS, DEFAULT_MAX_DEPTH = 20_000, 10
 
 DEFAULT_TIMEOUT_S = 30.0
 # A window is at rest once it stays the same this long, which is longer than the pauses within an animation.
@@ -54,6 +60,14 @@ class Rules(msgspec.Struct, frozen=True):
     criteria: Criteria = Criteria()
     ignore_controls: tuple[str, ...] = ()
     waivers: tuple[Waiver, ...] = ()
+
+    def unused_waiver_notes(self, name: str, used: Container[Waiver | None]) -> list[str]:
+        """Only for the waivers that name this screen. One with wildcards may be used by another."""
+        return [
+            f"The waiver {waiver.reason!r} is unused. Remove it."
+            for waiver in self.waivers
+            if waiver not in used and waiver.screen in (name, name.removesuffix(".png"), f"{name}.png")
+        ]
 
 
 class Config(msgspec.Struct, frozen=True, kw_only=True):

@@ -32,9 +32,10 @@ from uicaliper.model.findings import (
     Tables,
     clipped_box,
 )
-from uicaliper.model.scene import Scenes
+from uicaliper.model.scene import Scene, Scenes
 from uicaliper.model.settings import Config, Rules, Settings
 from uicaliper.verify.approve_command import stamp_of
+from uicaliper.verify.same_rows import plain_pass
 from uicaliper.verify.snapshot_files import scene_of
 
 if TYPE_CHECKING:
@@ -53,7 +54,8 @@ class Judged(NamedTuple):
     """A result, with what its audit picture is drawn from."""
 
     result: Comparison
-    after: Pixels
+    after: Pixels | None
+    """None if the files did not have to be decoded."""
     entries: Pixels | None
     """The ledger's entry for each pixel, if any differs."""
 
@@ -138,6 +140,8 @@ def judge_screen(
     # Read first, so that an oversized scene is refused before the decoder makes several copies of it.
     may_use_files = quotes and not scenes
     scenes = scenes or (scene_of(images.before), scene_of(images.after))
+    if scenes == (Scene(), Scene()) and (passed := plain_pass(images, rules, name=name, tables=tables)):
+        return Judged(passed, None, None)
 
     from uicaliper.verify.difference import fingerprint
     from uicaliper.verify.judge import check_pair

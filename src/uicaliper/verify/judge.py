@@ -91,7 +91,8 @@ def check_pair(
         if failing:
             more = _platform_note(scenes), _frame_note(scenes, failing, criteria.mode), _focus_note(sides)
             notes += [f"{note}." for note in more if note]
-        notes += _unused_waiver_notes(rules, name, failing, waived)
+        used = {entry.waiver for entry in waived} | {finding.exceeds for finding in failing}
+        notes += rules.unused_waiver_notes(name, used)
     verdict, doubts = decide(pair, criteria, examined, failing, accepted_boxes(waived))
     result = Comparison(
         name=name,
@@ -150,18 +151,6 @@ def ignored_controls(ids_or_names: Sequence[str], sides: Sides) -> list[PlacedCo
     names = set(filter(None, ids_or_names))
     # The window itself never matches: its title is often the name of its main control too.
     return [c for side in sides for c in side if c.parent and names & {c.node.automation_id, c.node.name}]
-
-
-def _unused_waiver_notes(
-    rules: Rules, name: str, failing: Sequence[Finding], waived: Sequence[Waived]
-) -> list[str]:
-    """Only for the waivers that name this screen. One with wildcards may be used by another."""
-    used = {entry.waiver for entry in waived} | {finding.exceeds for finding in failing}
-    return [
-        f"The waiver {waiver.reason!r} is unused. Remove it."
-        for waiver in rules.waivers
-        if waiver not in used and waiver.screen in (name, name.removesuffix(".png"), f"{name}.png")
-    ]
 
 
 def _overlooked_texts(

@@ -35,7 +35,7 @@ def legend(result: Comparison) -> list[Key]:
 def audit_png(judged: Judged) -> bytes | None:
     """Without a legend. None unless the pair passed with differing pixels."""
     result, after, entries = judged
-    if not (result.passed and result.diff_pixels) or entries is None:
+    if not (result.passed and result.diff_pixels) or after is None or entries is None:
         return None
     from uicaliper.verify.ledger import Entry  # Not loaded for equal pixels, since it needs OpenCV.
 
