@@ -34,7 +34,6 @@ def recording(tmp_path, monkeypatch):
 def capped(*argv, **options):
     # Each thread reserves address space, which would make the cap depend on the number of cores.
     env = os.environ | {
-        "OPENBLAS_NUM_THREADS": "1",
         "MALLOC_ARENA_MAX": "1",
         "UICALIPER_SECRET_PASSWORD": "x",
     }

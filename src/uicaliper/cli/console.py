@@ -9,7 +9,6 @@ from collections.abc import Iterator
 from typing import IO, Any, AnyStr
 
 from uicaliper.files.stdout import RawStdout, escape_controls
-from uicaliper.files.text import chunks_of
 from uicaliper.model.errors import BadInput
 
 _PREFIXES = {logging.DEBUG: "[DEBUG] ", logging.WARNING: "Warning: ", logging.ERROR: "Error: "}
@@ -77,6 +76,8 @@ def abandon_stdout() -> None:
 
 
 def stdin_chunks(example: str) -> Iterator[bytes]:
+    from uicaliper.files.text import chunks_of
+
     if sys.stdin is None or sys.stdin.isatty():
         raise BadInput(f"This command reads its input from stdin, as in: {example}")
     return chunks_of(sys.stdin.fileno())

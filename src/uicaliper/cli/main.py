@@ -138,9 +138,19 @@ def _no_garbage_collection() -> Iterator[None]:
         gc.enable()
 
 
+def _without_blas_threads() -> None:
+    """NumPy and OpenCV each load an OpenBLAS, which starts a thread a core. Those spin, and we never need them.
+
+    `putenv` reaches the libraries and leaves `os.environ` as it is, from which apps get their environment.
+    """
+    if "OPENBLAS_NUM_THREADS" not in os.environ:
+        os.putenv("OPENBLAS_NUM_THREADS", "1")
+
+
 def main(argv: Sequence[str] | None = None, *, prog: str | None = None) -> int:
     if sys.stdout is None:  # started with it closed
         sys.stdout = open(os.devnull, "w")  # noqa: PTH123, SIM115
+    _without_blas_threads()
     console.use_utf8()
     with console.escaping_controls():
         return _run(argv, prog)

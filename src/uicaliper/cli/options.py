@@ -5,9 +5,9 @@ import contextlib
 import sys
 from collections.abc import Callable
 
-from uicaliper.desktop.connect import BACKENDS
 from uicaliper.model.change_event import SENSITIVITIES
 from uicaliper.model.errors import BadInput
+from uicaliper.model.settings import BACKENDS
 from uicaliper.model.window import Target
 
 

@@ -15,13 +15,11 @@ from uicaliper.desktop.discreet import DiscreetFrames, DiscreetInjector
 from uicaliper.model.errors import BadInput, NoTree, Unavailable
 from uicaliper.model.ports import Check, Frames, Injector, InputHook, InputSink, Tree, Windows
 from uicaliper.model.sample import Form, Variant
+from uicaliper.model.settings import BACKENDS
 from uicaliper.model.window import Window
 
 if TYPE_CHECKING:
     from uicaliper.backends.win32.readers import Reader
-
-BACKENDS = ("auto", "atspi", "uia", "msaa", "flaui", "swa")
-"""What `--backend` takes. `flaui` and `swa` are older names for UI Automation; on Linux they mean `auto`."""
 
 _NO_WINDOWS = (
     f"Live windows are not supported on {sys.platform}. Commands that work on files, such as verify, are."

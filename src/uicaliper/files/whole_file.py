@@ -6,10 +6,8 @@ import io
 import itertools
 import logging
 import os
-import shutil
 import stat
 import sys
-import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -62,6 +60,8 @@ def replacing(path: Path, *, private: bool = False) -> Iterator[Path]:
     """
     try:
         if is_stream(path):
+            import tempfile  # slow to load, and seldom needed
+
             with tempfile.TemporaryDirectory() as folder:
                 (draft := Path(folder, "draft")).touch()
                 yield draft
@@ -93,6 +93,8 @@ def replacing(path: Path, *, private: bool = False) -> Iterator[Path]:
 
 def keep_copy(path: Path) -> Path:
     """Copy `a.txt` to `a.earlier-1.txt`, or the next such name that is free, for its owner only."""
+    import shutil  # slow to load, and seldom needed
+
     with replacing(copy := _earlier_name(path), private=True) as draft:
         shutil.copyfile(path, draft)
     return copy

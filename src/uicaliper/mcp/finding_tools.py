@@ -9,7 +9,6 @@ from typing import Annotated, Any, NamedTuple
 import msgspec
 from mcp import types
 
-from uicaliper.desktop.markdown.excerpt import DEFAULT_MAX_CHARS
 from uicaliper.files.image_source import Images
 from uicaliper.mcp.checks import CheckedScreen, FolderCheck, PairCheck
 from uicaliper.mcp.pictures import crop
@@ -17,6 +16,7 @@ from uicaliper.mcp.tool import Arguments, Call, Reply, Tool, about, on_thread
 from uicaliper.model import boxes
 from uicaliper.model.errors import BadInput
 from uicaliper.model.findings import Comparison, Finding, places
+from uicaliper.model.settings import DEFAULT_MAX_CHARS
 from uicaliper.verify.causes import cause_id
 from uicaliper.verify.check import check
 from uicaliper.verify.reports import text

@@ -7,7 +7,6 @@ from typing import Annotated, Any
 import msgspec
 
 from uicaliper.desktop import wait
-from uicaliper.desktop.markdown.excerpt import DEFAULT_MAX_CHARS
 from uicaliper.desktop.monitor import open_monitor
 from uicaliper.desktop.wait_for import Wanted, wait_for
 from uicaliper.mcp.tool import (
@@ -23,7 +22,7 @@ from uicaliper.mcp.tool import (
 )
 from uicaliper.model.change_event import DEFAULT_INTERVAL_S, DEFAULT_SENSITIVITY, ChangeEvent
 from uicaliper.model.errors import BadInput, Unavailable, WindowGone
-from uicaliper.model.settings import DEFAULT_TIMEOUT_S
+from uicaliper.model.settings import DEFAULT_MAX_CHARS, DEFAULT_TIMEOUT_S
 
 _ENVELOPE_CHARS = 100  # of a reply, around its events
 # A frozen app must be an error within 10 s, and the read that is under way after this long may take 5 s more.

@@ -5,9 +5,7 @@ from typing import Annotated, Any
 import msgspec
 from msgspec.structs import replace
 
-from uicaliper.desktop.markdown.excerpt import DEFAULT_MAX_CHARS
 from uicaliper.desktop.markdown.read import read_text
-from uicaliper.desktop.markdown.render import DEFAULT_MAX_DEPTH
 from uicaliper.files.images import decode
 from uicaliper.files.png import header
 from uicaliper.mcp.passwords import COVERED, picture_of, snapshot_of
@@ -24,7 +22,7 @@ from uicaliper.mcp.tool import (
     on_thread,
 )
 from uicaliper.model.geometry import Rect
-from uicaliper.model.settings import Rules
+from uicaliper.model.settings import DEFAULT_MAX_CHARS, DEFAULT_MAX_DEPTH, Rules
 from uicaliper.verify.snapshot_files import scene_of
 
 # A picture is saved even if the window keeps changing, so it is not given long to come to rest.

@@ -3,8 +3,6 @@
 The review page builds the same command in the browser, from `command_line` and `screen_word`.
 """
 
-import base64
-import hashlib
 import re
 import shlex
 from collections.abc import Collection, Iterable, Sequence
@@ -24,6 +22,9 @@ _ACTIVE_IN_QUOTES = re.compile('["“”„$`%!\\\\]')
 
 def stamp_of(name: str, fingerprint: str) -> str:
     """Tells one screen's picture from any other."""
+    import base64
+    import hashlib  # slow to load, and a pass needs none
+
     digest = hashlib.sha256(f"{name}\0{fingerprint}".encode(errors="backslashreplace")).digest()
     return base64.b32encode(digest).decode()[:STAMP_CHARS].lower()
 

@@ -1,6 +1,5 @@
 """Group the findings of many screens by their cause, in the order in which a reviewer should see them."""
 
-import hashlib
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Literal
@@ -39,6 +38,8 @@ def status_of(result: Comparison) -> Status:
 
 
 def digest(signature: object) -> str:
+    import hashlib  # slow to load, and a pass needs none
+
     return hashlib.sha256(msgspec.json.encode(signature)).hexdigest()[:_ID_CHARS]
 
 

@@ -19,7 +19,6 @@ from uicaliper.verify.causes import MISSING, NEW
 from uicaliper.verify.check import judge_screen, tables_for
 from uicaliper.verify.failure_folder import criteria_of, holds_only_failures, of_latest_run
 from uicaliper.verify.out_folder import save_pictures
-from uicaliper.verify.reports.audit import audit_png
 from uicaliper.verify.screen_folders import (
     Place,
     Screen,
@@ -90,7 +89,11 @@ class ScreenChecker:
             images.before, images.after, rules, name=name, reference=images.reference, tables=tables
         )
         result = judged.result
-        audit = audit_png(judged) if self.audits or self.pictures is not None else None
+        audit = None
+        if self.audits or self.pictures is not None:
+            from uicaliper.verify.reports.audit import audit_png
+
+            audit = audit_png(judged)
         del judged  # Its pixels would stay in memory while the pictures are drawn.
         if self.pictures is not None and (audit or not result.passed):
             save_pictures(None if result.passed else images, result, audit, self.pictures, name, self.shard)

@@ -1,7 +1,6 @@
 """Pair the images of two folders by their relative paths. A folder is on the disk or in a git revision."""
 
 import contextlib
-import hashlib
 import os
 import re
 import unicodedata
@@ -114,6 +113,8 @@ def is_searched(path: Path, folder: Path) -> bool:
 
 def file_digest(path: Place | None) -> str:
     """Empty for a file that is absent or unreadable, which its own check reports."""
+    import hashlib  # slow to load, and only shards need it
+
     if path is None:
         return ""
     try:

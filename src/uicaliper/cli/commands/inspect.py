@@ -6,11 +6,6 @@ from msgspec.structs import replace
 
 from uicaliper.cli import exit_codes, options
 from uicaliper.cli.signals import stop_requests
-from uicaliper.desktop.clock import WallClock
-from uicaliper.desktop.tree.controls import path_of
-from uicaliper.desktop.tree.reading import controls_at, tree_line, tree_to_depth, watch_tree
-from uicaliper.desktop.windows import list_windows, resolve
-from uicaliper.files.ndjson import LineWriter
 from uicaliper.model.window import format_handle
 
 
@@ -56,6 +51,9 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _list(_: argparse.Namespace) -> None:
+    from uicaliper.desktop.windows import list_windows
+    from uicaliper.files.ndjson import LineWriter
+
     with LineWriter() as lines:
         for window in list_windows():
             line = {
@@ -72,18 +70,34 @@ def _list(_: argparse.Namespace) -> None:
 
 
 def _tree(args: argparse.Namespace) -> None:
+    from uicaliper.desktop.clock import WallClock
+    from uicaliper.desktop.tree.reading import tree_line, tree_to_depth
+    from uicaliper.desktop.windows import resolve
+    from uicaliper.files.ndjson import LineWriter
+
     root = tree_to_depth(resolve(options.target_from(args)), args.depth, backend=args.backend)
     with LineWriter() as lines:
         lines.write(tree_line(root, WallClock().now()))
 
 
 def _point(args: argparse.Namespace) -> None:
+    from uicaliper.desktop.clock import WallClock
+    from uicaliper.desktop.tree.controls import path_of
+    from uicaliper.desktop.tree.reading import controls_at, tree_line
+    from uicaliper.desktop.windows import resolve
+    from uicaliper.files.ndjson import LineWriter
+
     chain = controls_at(resolve(options.target_from(args)), args.x, args.y, backend=args.backend)
     with LineWriter() as lines:
         lines.write({**tree_line(replace(chain[-1], children=()), WallClock().now()), "path": path_of(chain)})
 
 
 def _watch(args: argparse.Namespace) -> None:
+    from uicaliper.desktop.clock import WallClock
+    from uicaliper.desktop.tree.reading import tree_line, watch_tree
+    from uicaliper.desktop.windows import resolve
+    from uicaliper.files.ndjson import LineWriter
+
     clock = WallClock()
     with stop_requests(writes_stdout=args.out is None) as stop:
         window = resolve(options.target_from(args))

@@ -3,9 +3,8 @@
 import argparse
 
 from uicaliper.cli import exit_codes, options
-from uicaliper.desktop.markdown.excerpt import DEFAULT_MAX_CHARS
-from uicaliper.desktop.markdown.render import DEFAULT_MAX_DEPTH
 from uicaliper.model.errors import BadInput
+from uicaliper.model.settings import DEFAULT_MAX_CHARS, DEFAULT_MAX_DEPTH
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -5,7 +5,6 @@ unreadable file in a folder).
 """
 
 import argparse
-import os
 import re
 from pathlib import Path
 
@@ -14,7 +13,6 @@ from uicaliper.files.image_source import fetch_images
 from uicaliper.model.errors import BadInput
 from uicaliper.model.settings import Config
 from uicaliper.verify.check import default_name, judge_screen, tables_for
-from uicaliper.verify.out_folder import refuse_pictures_among_screens, save_pictures
 from uicaliper.verify.screen_folders import are_folders
 from uicaliper.verify.summary import Shard
 
@@ -70,8 +68,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    # Loading NumPy otherwise starts a thread for each core, which spins for a while and is never used here.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     samples = dict(args.sample)
     if len(samples) < len(set(args.sample)):
         raise BadInput("Two samples have the same name. Give each its own.")
@@ -108,6 +104,8 @@ def _run_pair(args: argparse.Namespace, config: Config) -> int:
         args, result, lambda _: (images.before.content, images.after.content, audit), _approve_arguments(args)
     )
     if args.out:
+        from uicaliper.verify.out_folder import save_pictures
+
         save_pictures(images, result, audit, args.out)
     if args.evidence:
         evidence.save_evidence(images, rules.criteria, result, args.evidence, args.screen, commit=args.commit)
@@ -117,6 +115,7 @@ def _run_pair(args: argparse.Namespace, config: Config) -> int:
 def _run_folders(args: argparse.Namespace, config: Config) -> int:
     from uicaliper.cli.progress import with_progress
     from uicaliper.verify.folders import FolderRun, ScreenChecker, check_screens, without_tables
+    from uicaliper.verify.out_folder import refuse_pictures_among_screens
 
     if args.name:
         raise BadInput("--name is for one screen. In folders, a screen's name is its path.")

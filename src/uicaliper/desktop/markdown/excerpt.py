@@ -7,7 +7,6 @@ from uicaliper.desktop.markdown.escaping import note, one_line
 from uicaliper.desktop.markdown.render import Markdown
 from uicaliper.model.errors import BadInput
 
-DEFAULT_MAX_CHARS = 20_000
 # Room for the line that says where the text was cut, and a little text.
 LEAST_MAX_CHARS = 100
 # Shown on either side of a match in a very long line.

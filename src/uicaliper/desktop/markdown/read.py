@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from msgspec.structs import replace
 
 from uicaliper.desktop.markdown import escaping, excerpt
-from uicaliper.desktop.markdown.render import DEFAULT_MAX_DEPTH, Markdown, to_markdown
+from uicaliper.desktop.markdown.render import Markdown, to_markdown
 from uicaliper.desktop.tree.canvases import canvases_in
 from uicaliper.desktop.tree.controls import in_step
 from uicaliper.desktop.tree.reading import read_tree_to_print
@@ -16,6 +16,7 @@ from uicaliper.model.errors import BadInput, NoTree, WindowMinimised
 from uicaliper.model.geometry import Rect
 from uicaliper.model.node import Node
 from uicaliper.model.ports import Budget
+from uicaliper.model.settings import DEFAULT_MAX_CHARS, DEFAULT_MAX_DEPTH
 from uicaliper.model.window import Window
 
 if TYPE_CHECKING:
@@ -45,7 +46,7 @@ def read_text(
     include_buttons: bool = False,
     refs: bool = False,
     find: str | None = None,
-    max_chars: int = excerpt.DEFAULT_MAX_CHARS,
+    max_chars: int = DEFAULT_MAX_CHARS,
     offset: int = 0,
     max_depth: int = DEFAULT_MAX_DEPTH,
     backend: str = "auto",

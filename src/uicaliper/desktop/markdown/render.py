@@ -13,8 +13,8 @@ from uicaliper.desktop.tree.controls import caption_of, has_own_tick, is_switch,
 from uicaliper.desktop.tree.labels import label_among
 from uicaliper.model import boxes
 from uicaliper.model.node import GRID_TYPES, Node
+from uicaliper.model.settings import DEFAULT_MAX_DEPTH
 
-DEFAULT_MAX_DEPTH = 10
 _DEEPEST_HEADING = 6  # Markdown has no more levels
 _HEADED = ("Window", "TitleBar", "Header", "Group")  # their name becomes a heading
 _ITEMS = ("ListItem", "TreeItem")
