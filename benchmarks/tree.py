@@ -2,17 +2,22 @@
 
 CPU is the reader's, the accessibility bus's and the app's. The peer needs Debian's python3-pyatspi. It reads
 each node's role, name, states and text, and skips what is not visible; ours also reads bounds and ids.
+
+Then `read` of 5,000 controls under one parent, beside `read` of 500. Each is the first read of a new app.
 """
 
 import statistics
 import subprocess
+import sys
 import tempfile
 import time
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import psutil
 
+import uicaliper
+from benchmarks.cpu import cpu_s
 from tests.support import launching
 from uicaliper.desktop.connect import open_tree
 from uicaliper.model.ports import Budget
@@ -20,6 +25,7 @@ from uicaliper.model.ports import Budget
 ROUNDS = 5
 # Enough reads in a round that the system's 10 ms accounting of other processes does not matter.
 ROUND_S = 0.4
+FEW, MANY, CROWD_ROUNDS = 500, 5000, 3
 
 PEER = """
 import sys, time, pyatspi
@@ -98,6 +104,38 @@ def long_page():
     return "<title>Long</title>" + "".join(map(section.format, range(150))) + "<p>The end"
 
 
+@contextmanager
+def crowd(toolkit, count):
+    """Yields the app's process and window, once it has finished drawing."""
+    argv = (sys.executable, launching.APPS / "crowd.py", toolkit, count, 20)
+    with launching.app(*argv, title="Crowd", env={"GSK_RENDERER": "cairo"}) as (process, window):
+        spent = -1.0
+        while cpu_s(process.pid) - spent > 0.02:
+            spent = cpu_s(process.pid)
+            time.sleep(0.3)
+        yield process, window
+
+
+def read_crowd(toolkit, count):
+    """CPU seconds, and whether the text says that it was cut."""
+    with crowd(toolkit, count) as (process, window):
+        pids = [process.pid, *(bus.pid for bus in accessibility_buses())]
+        began = time.process_time() + sum(map(cpu_s, pids))
+        text = uicaliper.read_text(window, max_chars=1_000_000)
+        return time.process_time() + sum(map(cpu_s, pids)) - began, "Cut: the window" in text
+
+
+def compare_crowds(toolkit):
+    rounds = [(read_crowd(toolkit, FEW), read_crowd(toolkit, MANY)) for _ in range(CROWD_ROUNDS)]
+    few_s, many_s = (statistics.median(pair[side][0] for pair in rounds) for side in (0, 1))
+    how = "in part, with the cut stated" if any(is_cut for _, (_, is_cut) in rounds) else "whole"
+    print(
+        f"read of {MANY:,} {toolkit} controls under one parent ({how}): {many_s * 1000:.0f} ms, "
+        f"of {FEW} {few_s * 1000:.0f} ms: {many_s / few_s:.1f}x (linear is {MANY // FEW}x)",
+        flush=True,
+    )
+
+
 def main():
     with launching.mousepad() as started:
         launching.wait_for_node(started[1], control_type="Edit")
@@ -110,6 +148,8 @@ def main():
         with launching.chromium(page, Path(folder, "profile"), title="Long") as started:
             launching.wait_for_node(started[1], name="The end")
             compare("Chromium", *started)
+    for toolkit in ("qt", "gtk3", "gtk4"):
+        compare_crowds(toolkit)
 
 
 if __name__ == "__main__":

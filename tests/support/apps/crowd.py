@@ -1,20 +1,19 @@
-"""Many labels, fields, buttons and check boxes under one parent: `crowd.py qt|gtk3|gtk4 COUNT`."""
+"""Many labels, fields, buttons and check boxes under one parent: `crowd.py qt|gtk3|gtk4 COUNT COLUMNS`."""
 
 import ctypes
 import sys
 
-COLUMNS = 20
 TITLE = "Crowd"
 
 
-def show_qt(count):
+def show_qt(count, columns):
     from PySide6 import QtWidgets
 
     app, window, page = QtWidgets.QApplication([]), QtWidgets.QScrollArea(), QtWidgets.QWidget()
     grid = QtWidgets.QGridLayout(page)
     kinds = (QtWidgets.QLabel, QtWidgets.QLineEdit, QtWidgets.QPushButton, QtWidgets.QCheckBox)
     for number in range(count):
-        grid.addWidget(kinds[number % len(kinds)](f"Item {number}"), *divmod(number, COLUMNS))
+        grid.addWidget(kinds[number % len(kinds)](f"Item {number}"), *divmod(number, columns))
     window.setWidget(page)
     window.setWindowTitle(TITLE)
     window.resize(1200, 700)
@@ -22,12 +21,12 @@ def show_qt(count):
     app.exec()
 
 
-def show_gtk(count, *, is_gtk4):
+def show_gtk(count, columns, *, is_gtk4):
     gtk = ctypes.CDLL("libgtk-4.so.1" if is_gtk4 else "libgtk-3.so.0")
     kinds = (("Label", "label"), ("Entry", "text"), ("Button", "label"), ("CheckButton", "label"))
     children = []
     for number in range(count):
-        (kind, text), (row, column) = kinds[number % len(kinds)], divmod(number, COLUMNS)
+        (kind, text), (row, column) = kinds[number % len(kinds)], divmod(number, columns)
         start = f'<child><object class="Gtk{kind}">{gtk_properties({text: f"Item {number}"})}'
         if is_gtk4:
             place = gtk_properties({"row": row, "column": column})
@@ -55,6 +54,6 @@ def gtk_properties(values):
 
 
 if sys.argv[1] == "qt":
-    show_qt(int(sys.argv[2]))
+    show_qt(*map(int, sys.argv[2:]))
 else:
-    show_gtk(int(sys.argv[2]), is_gtk4=sys.argv[1] == "gtk4")
+    show_gtk(*map(int, sys.argv[2:]), is_gtk4=sys.argv[1] == "gtk4")

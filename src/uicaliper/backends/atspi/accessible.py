@@ -192,6 +192,10 @@ def extents(ref: Ref) -> BusCall:
     return method(ref, "Component.GetExtents", "u", _SCREEN)
 
 
+def extents_in_window(ref: Ref) -> BusCall:
+    return method(ref, "Component.GetExtents", "u", _WINDOW)
+
+
 def object_at(ref: Ref, x: int, y: int) -> BusCall:
     return method(ref, "Component.GetAccessibleAtPoint", "iiu", x, y, _SCREEN)
 
@@ -258,7 +262,7 @@ def _questions(app: AtspiApp, obj: Accessible) -> Iterator[tuple[str, BusCall]]:
     """The first round of calls for an object, each with the topic under which its answer is stored."""
     ref, kind = obj.ref, obj.kind
     if obj.has("Component") and app.toolkit == "gtk4":
-        yield "rect_in_window", method(ref, "Component.GetExtents", "u", _WINDOW)
+        yield "rect_in_window", extents_in_window(ref)
     elif obj.has("Component"):
         yield "rect", extents(ref)
     if obj.role == Role.STATIC and obj.name:

@@ -12,6 +12,7 @@ from uicaliper.backends.atspi.accessible import (
     object_at,
 )
 from uicaliper.backends.atspi.app import AtspiApp, Ref, as_ref, method, prop
+from uicaliper.backends.atspi.crowds import children_at, is_crowded, places_to_read
 from uicaliper.backends.atspi.nodes import EMBEDDED
 from uicaliper.backends.atspi.roles import Role, State
 from uicaliper.backends.atspi.tables import is_table, list_cells
@@ -42,7 +43,8 @@ class Walk:
         self._app, self._budget = app, budget
         self._basics = BasicProperties(app)
         self._seen: set[Ref] = set()
-        self._met_huge_parent = False
+        self._met_huge_parent = self._skipped_children = False
+        self._places: dict[Accessible, tuple[Ref, int]] = {}  # of the children that have no ref yet
         self.read: list[Accessible] = []
 
     def run(self, tops: Sequence[Accessible]) -> Literal["nodes", "time"] | None:
@@ -56,7 +58,7 @@ class Walk:
                 waiting[:room] = self._read(waiting[:room], len(waiting))
         except TimeoutError:
             return self._give_up(waiting, "time")
-        return None
+        return "nodes" if self._skipped_children else None
 
     @staticmethod
     def _give_up(waiting: Sequence[Accessible], reason: Literal["nodes", "time"]) -> Literal["nodes", "time"]:
@@ -69,6 +71,7 @@ class Walk:
         """Read one batch of objects. Returns their children, in order."""
         if not self._basics.asked_for_cache and self._should_load_cache(waiting):
             self._basics.load_cache()
+        self._look_up([obj for obj in batch if obj in self._places])
         # Skip objects that were already met: an open menu is listed both under its bar and as a window, and a
         # merged cell at every position that it covers.
         fresh = []
@@ -86,6 +89,12 @@ class Walk:
             obj.complete = True
         self.read += shown
         return below
+
+    def _look_up(self, children: Sequence[Accessible]) -> None:
+        """One that has gone keeps its parent's ref, and so is skipped."""
+        refs = children_at(self._app, [self._places.pop(child) for child in children])
+        for child, ref in zip(children, refs, strict=True):
+            child.ref = ref or child.ref
 
     def _should_load_cache(self, waiting: int) -> bool:
         if self._app.toolkit not in _BROWSERS:
@@ -107,12 +116,22 @@ class Walk:
                 parent.omitted = True
             elif (refs := self._basics.cached_children(parent)) is not None:
                 parent.children = [parent.child(ref) for ref in refs]
+            elif is_crowded(self._app, parent):
+                self._list_crowd(parent)
             else:
                 unlisted.append(parent)
         answers = self._app.ask([method(parent.ref, "Accessible.GetChildren") for parent in unlisted])
         for parent, answer in zip(unlisted, answers, strict=True):
             parent.children = [parent.child(ref) for child in answer or () if (ref := as_ref(child))]
         return [child for parent in parents for child in below.get(parent, parent.children)]
+
+    def _list_crowd(self, parent: Accessible) -> None:
+        places = places_to_read(self._app, parent, self._budget)
+        parent.children = [parent.child(parent.ref) for _ in places]
+        for child, index in zip(parent.children, places, strict=True):
+            self._places[child] = parent.ref, index
+        parent.omitted = len(places) < parent.child_count
+        self._skipped_children |= parent.omitted
 
     def _rows_allowed(self, table: Accessible) -> int:
         return self._budget.max_rows if table.kind == "DataGrid" else self._budget.max_list_rows

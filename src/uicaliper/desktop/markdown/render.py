@@ -66,11 +66,10 @@ def to_markdown(
     notes = []
     if renderer.too_deep:
         notes.append(f"Cut: what lies deeper than {max_depth} levels is left out. Raise the depth to see it.")
-    if root.cut:
-        budget = (
-            "has too many controls to read them all" if root.cut == "nodes" else "was too slow to read whole"
-        )
-        notes.append(f"Cut: the window {budget}; its end is left out.")
+    if root.cut == "nodes":
+        notes.append("Cut: the window has too many controls to read them all; some are left out.")
+    elif root.cut:
+        notes.append("Cut: the window was too slow to read whole; its end is left out.")
     return Markdown(text, [escaping.note(note) for note in notes])
 
 
