@@ -2,12 +2,15 @@
 
 The poll is the cheapest one we can write: mss, and one comparison of whole frames. CPU is this process's
 plus the X server's, for a 1920x1080 window.
+
+First, an idle `session` on 500 Qt controls with a blinking caret, beside a read of their tree every 250 ms.
 """
 
 import contextlib
 import queue
 import random
 import statistics
+import subprocess
 import threading
 import time
 
@@ -16,7 +19,10 @@ import numpy as np
 
 from benchmarks.bench import workbench
 from benchmarks.cpu import cpu_s, server_pid
+from benchmarks.tree import crowd
+from tests.support.commands import installed
 from tests.support.desk import X11Desk
+from tests.support.waiting import wait_until
 from uicaliper.desktop.monitor import open_monitor
 from uicaliper.desktop.wait import wait_until_stable
 from uicaliper.desktop.windows import find_window
@@ -26,6 +32,7 @@ POLL_S = 0.5
 IDLE_S = 6
 FLASHES, FLASH_S, FLASH_EVERY_S = 20, 0.1, 1.0
 CHANGES = 15
+SETTLE_S, SESSION_IDLE_S, TREE_POLL_IDLE_S = 3, 30, 8
 
 
 @contextlib.contextmanager
@@ -69,8 +76,38 @@ def drain(heard):
     return [heard.get() for _ in range(heard.qsize())]
 
 
+def idle_session(folder, spawn):
+    with crowd("qt", 500) as (app, window), (folder / "trees.ndjson").open("w") as trees:
+
+        def shares(process, output, for_s):
+            """Of a core: the command's, and the app's."""
+            wait_until(lambda: output.exists() and output.stat().st_size, "the first line")
+            time.sleep(SETTLE_S)
+            began = {pid: cpu_s(pid) for pid in (process.pid, app.pid)}
+            time.sleep(for_s)
+            found = [(cpu_s(pid) - spent) / for_s for pid, spent in began.items()]
+            process.terminate()
+            process.wait()
+            return found
+
+        command, target = installed("uicaliper"), ("--hwnd", f"{window.handle:x}")
+        session = spawn(
+            command, "session", *target, "--session-dir", folder / "idle", stdout=subprocess.DEVNULL
+        )
+        ours = shares(session, folder / "idle" / "record.ndjson", SESSION_IDLE_S)
+        watch = spawn(command, "inspect", "watch", *target, "--interval", 250, stdout=trees)
+        poll = shares(watch, folder / "trees.ndjson", TREE_POLL_IDLE_S)
+    for where, one, other in zip(("itself", "in the app"), ours, poll, strict=True):
+        print(
+            f"idle session on 500 controls, {where}: {one:.2%} of a core, "
+            f"a read every 250 ms {other:.2%}: {one / other:.3f}x (target 0.1x)",
+            flush=True,
+        )
+
+
 def main():
-    with workbench() as (_, spawn):
+    with workbench() as (folder, spawn):
+        idle_session(folder, spawn)
         swatch = X11Desk(spawn, None).open_swatch((0, 0, 1920, 1080))
         window = find_window(hwnd=swatch.hwnd)
         wait_until_stable(window)

@@ -46,6 +46,7 @@ from uicaliper.model.inputs import Input, KeyInput, MouseInput, WindowInput
 from uicaliper.model.keys import KEY_CODES, MODIFIER_KEYS
 from uicaliper.model.ports import Frames, Windows
 from uicaliper.model.window import Window, format_handle
+from uicaliper.record.activity import Activity
 from uicaliper.record.camera import Camera
 from uicaliper.record.masking import FocusWatcher, Masker
 from uicaliper.record.planner import InputCues, ShotPlanner
@@ -67,8 +68,8 @@ _STOP_CHECK_S = 0.2  # also lets Ctrl+C through on Windows, where a wait without
 class Recording:
     """A recording in progress, as `record` yields it."""
 
-    def __init__(self, ended: threading.Event, masker: Masker) -> None:
-        self._ended, self._masker = ended, masker
+    def __init__(self, ended: threading.Event, masker: Masker, activity: Activity) -> None:
+        self._ended, self._masker, self._activity = ended, masker, activity
 
     @property
     def ended(self) -> bool:
@@ -154,6 +155,11 @@ def masked_texts(recording: Recording, decided_until: float) -> tuple[PossibleTe
     return recording._masker.masked_texts(decided_until)
 
 
+def last_used_at(recording: Recording) -> float:
+    """See `Activity`. Pixels count only in a recording that waits for rest."""
+    return recording._activity.last_at
+
+
 def _masker(
     window: Window, screen: ScreenWatcher | None, *, keys: bool, mask_text: bool, keep_text: bool
 ) -> Masker:
@@ -207,6 +213,7 @@ class _Recorder:
         planner = RestPlanner if self._waits_for_rest else ShotPlanner
         self._planner = planner(level=capture.level, delay_s=capture.delay_s)
         self._last_frame: Frame | None = None
+        self._activity = Activity(time.perf_counter())
         self._marked = MarkedFrames(frames) if frames and self._waits_for_rest else None
         self._saver = ShotSaver(capture, self._clock) if capture.level else None
         image = capture.image
@@ -245,7 +252,7 @@ class _Recorder:
             target=self._run, args=[scheduler], name="uicaliper-scheduler", daemon=True
         )
         self._thread.start()
-        return Recording(self._ended, self._masker)
+        return Recording(self._ended, self._masker, self._activity)
 
     def close(self) -> None:
         """Write the pending after shot and the stop line. Raises what ended the recording, if it failed."""
@@ -289,6 +296,7 @@ class _Recorder:
         if self._waits_for_rest:
             if self._last_frame and (parts := changed_parts(self._last_frame, frame)):
                 self._inbox.put(FrameChange(frame.at, parts))
+                self._activity.note_change(frame.at, parts)
             self._last_frame = frame
 
     def _on_camera_change(self, failure: Exception | None) -> None:
@@ -304,6 +312,7 @@ class _Recorder:
             self._inbox.put(event)
             return
         self._masker.note(event)
+        self._activity.note_input(event.at)
         if self._marked:
             self._marked.note(event)
         if self._screen and self._camera and isinstance(event, KeyInput) and event.char:

@@ -4,6 +4,7 @@ import logging
 import os
 import queue
 import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path, PurePath
@@ -13,7 +14,7 @@ from msgspec.structs import replace
 from uicaliper.desktop.clock import WallClock
 from uicaliper.desktop.launch import LaunchedApp
 from uicaliper.desktop.tree.cells import folded
-from uicaliper.desktop.tree.reading import TreeRead, tree_line, watch_tree
+from uicaliper.desktop.tree.reading import TreeRead, WindowUse, tree_line, watch_tree
 from uicaliper.desktop.tree.secrets import without_typed_text
 from uicaliper.files.ndjson import LineWriter
 from uicaliper.files.notes import add_note
@@ -24,7 +25,7 @@ from uicaliper.model.events import Event, ScreenshotEvent, SessionEvent
 from uicaliper.model.node import ReadTimes
 from uicaliper.model.notes import NO_HEADING, Heading, heading_line
 from uicaliper.model.window import Window
-from uicaliper.record.recorder import InputFilter, Recording, masked_texts, record
+from uicaliper.record.recorder import InputFilter, Recording, last_used_at, masked_texts, record
 from uicaliper.record.repeats import PossibleTexts, RepeatHider
 
 log = logging.getLogger(__name__)
@@ -66,6 +67,10 @@ def record_session(
     def masked_until(at: float) -> Sequence[PossibleTexts]:
         return masked_texts(live, at) if live else ()
 
+    def used_at() -> float:
+        """Where changes of pixels are not followed, the window never counts as idle."""
+        return last_used_at(live) if live and capture.wait_for_rest else time.perf_counter()
+
     with (
         LineWriter(files.record, overwrite=overwrite) as lines,
         LineWriter(files.trees, overwrite=overwrite) as tree_lines,
@@ -75,7 +80,7 @@ def record_session(
             (trees := _HeldLines(tree_lines)).write,
             (reads := _HeldLines(read_lines)).write,
             masked_until,
-            at_rest if capture.level else None,
+            WindowUse(at_rest, used_at) if capture.level else None,
             mask_text=mask_text,
         ),
     ):
@@ -140,7 +145,7 @@ def _watching_tree(
     write_tree: Callable[[object], None],
     write_read: Callable[[ReadTimes], None],
     masked_until: Callable[[float], Sequence[PossibleTexts]],
-    at_rest: threading.Event | None,
+    use: WindowUse | None,
     *,
     mask_text: bool,
 ) -> Iterator[None]:
@@ -155,9 +160,7 @@ def _watching_tree(
     def watch() -> None:
         try:
             # With `mask_text` no cells are read, since what is typed into a table becomes their text.
-            for timed in watch_tree(
-                window, stop, interval_s=_TREE_POLL_S, cells=not mask_text, at_rest=at_rest
-            ):
+            for timed in watch_tree(window, stop, interval_s=_TREE_POLL_S, cells=not mask_text, use=use):
                 read.put(timed)
         except UicaliperError as error:
             log.warning("Steps will be named by the text on the screen, or by position. %s", error)

@@ -45,7 +45,9 @@ def test_of_too_many_children_a_run_is_read_from_the_first_in_view_and_a_search_
     assert (at_top.cut, buttons(at_top)) == ("nodes", list(BUTTONS[: RUN // 4]))
     assert any(node.children_omitted for node in at_top.walk())
     assert (further.cut, len(buttons(further))) == ("nodes", RUN // 4)
-    assert any(n.control_type == "Button" and n.rect and n.rect.intersection(crowd.rect) for n in further.walk())
+    assert any(
+        n.control_type == "Button" and n.rect and n.rect.intersection(crowd.rect) for n in further.walk()
+    )
     assert (searched.cut, buttons(searched)) == (None, list(BUTTONS))
 
 

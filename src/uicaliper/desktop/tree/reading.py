@@ -4,7 +4,7 @@ import contextlib
 import logging
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from typing import NamedTuple
 
@@ -33,6 +33,12 @@ _BURST_S = 0.02
 # The app answers on its own UI thread. Pausing this many times as long as a read took leaves that mostly free.
 _PAUSE_PER_READ_TIME = 2
 _LONGEST_PAUSE_S = 2.0
+# A window is idle once a read has begun this long after its last input, drawing and change of tree. An app that
+# updates its tree late has done so by then.
+_IDLE_AFTER_S = 2.0
+# In an idle window, a read can only find a change that was neither announced nor drawn. So the pause grows with the
+# time for which it has been idle, until reads take under a hundredth of the time.
+_PAUSE_PER_IDLE_TIME, _IDLE_PAUSE_PER_READ_TIME, _LONGEST_IDLE_PAUSE_S = 3, 150, 20.0
 # How long a request to stop can go unnoticed.
 _STOP_CHECK_S = 0.1
 # An app can put its window up a moment before it publishes its tree.
@@ -57,6 +63,15 @@ class TreeRead(NamedTuple):
     """None if the read gave the same tree as the one before."""
     is_whole: bool
     """It did not run out of time."""
+
+
+class WindowUse(NamedTuple):
+    """What a caller knows who sees the window's input and pixels."""
+
+    at_rest: threading.Event
+    """Set whenever the window has come to rest."""
+    last_at: Callable[[], float]
+    """When it last got input, or drew something."""
 
 
 def read_tree(window: Window, budget: Budget | None = None, *, backend: str = "auto") -> Node:
@@ -106,7 +121,7 @@ def watch_tree(
     interval_s: float = 1.0,
     backend: str = "auto",
     cells: bool = False,
-    at_rest: threading.Event | None = None,
+    use: WindowUse | None = None,
 ) -> Iterator[TreeRead]:
     """Each read of the tree. It has the tree, without secrets, at the start and whenever that has changed.
 
@@ -114,24 +129,25 @@ def watch_tree(
     Raises `NoTree` if the app has none. `interval_s` is the longest time between reads.
     With `cells`, tables have their rows where that is cheap. Iterate on one thread.
 
-    A caller who sets `at_rest` whenever the window has come to rest gets a read then. In return, a slow app is
-    read less often in between.
+    A caller who tells of the window's `use` gets a read whenever it has come to rest. In return, a slow app is
+    read less often in between, and an idle one seldom.
     """
     secrets = SecretFields()
     with closing(open_tree(window, backend)) as tree:
-        for read in _reads(tree, stop, interval_s=interval_s, cells=cells, at_rest=at_rest):
+        for read in _reads(tree, stop, interval_s=interval_s, cells=cells, use=use):
             safe = read.root and without_typed_text(secrets.hide(read.root), everywhere=False)
             yield read._replace(root=safe and with_masked_addresses(safe))
 
 
 def _reads(
-    tree: Tree, stop: threading.Event, *, interval_s: float, cells: bool, at_rest: threading.Event | None
+    tree: Tree, stop: threading.Event, *, interval_s: float, cells: bool, use: WindowUse | None
 ) -> Iterator[TreeRead]:
     """Read when the app announces a change, and every `interval_s` regardless. Secrets are still in the trees."""
     last: Node | None = None
     read = CellReader(tree).read if cells else tree.read
     has_warned = False
-    give_up_at = time.perf_counter() + START_UP_S
+    changed_at = time.perf_counter()
+    give_up_at = changed_at + START_UP_S
     while True:
         stopping, began = stop.is_set(), time.perf_counter()
         try:
@@ -152,13 +168,16 @@ def _reads(
             has_warned = False
             # A read that ran out of time once is dropped, or it would seem that controls had vanished.
             is_partial = root.cut == "time" and last is not None and last.cut is None
+            ended, is_same = time.perf_counter(), root == last
+            changed_at = changed_at if is_same else ended
             if not is_partial:
-                yield TreeRead(began, time.perf_counter(), None if root == last else root, root.cut != "time")
+                yield TreeRead(began, ended, None if is_same else root, root.cut != "time")
                 last = root
         if stopping:
             return
-        if at_rest and last and not has_warned:
-            _await_rest(tree, stop, at_rest, interval_s, read_s=time.perf_counter() - began)
+        if use and last and not has_warned:
+            if _await_rest(tree, stop, use, interval_s, last_read_at=began, changed_at=changed_at):
+                changed_at = time.perf_counter()
         else:
             await_change(tree, stop, interval_s if last and not has_warned else _RETRY_S, last_read_at=began)
 
@@ -187,22 +206,44 @@ def await_change(tree: Tree, stop: threading.Event, timeout_s: float, *, last_re
 
 
 def _await_rest(
-    tree: Tree, stop: threading.Event, at_rest: threading.Event, interval_s: float, *, read_s: float
-) -> None:
-    """Return when it is time to read again.
+    tree: Tree,
+    stop: threading.Event,
+    use: WindowUse,
+    interval_s: float,
+    *,
+    last_read_at: float,
+    changed_at: float,
+) -> bool:
+    """Return when it is time to read again, with whether the app has announced a change.
 
     An app draws little while it answers, so back-to-back reads would keep a menu from showing on a busy machine.
     And a read that begins before the window is at rest is not known to show it.
     """
-    ended_at, pause_s = time.perf_counter(), min(read_s * _PAUSE_PER_READ_TIME, _LONGEST_PAUSE_S)
+    ended_at, used_at, at_rest = time.perf_counter(), use.last_at(), use.at_rest
+    read_s = ended_at - last_read_at
+    pause_s = min(read_s * _PAUSE_PER_READ_TIME, _LONGEST_PAUSE_S)
     due_at = ended_at + max(interval_s, pause_s)
+    idle_until = ended_at + idle_pause_s(quiet_s=last_read_at - max(used_at, changed_at), read_s=read_s)
     has_changed = False
+    while not (has_changed or stop.is_set() or at_rest.is_set()) and use.last_at() == used_at:
+        if (left_s := idle_until - time.perf_counter()) <= 0:
+            break
+        if has_changed := tree.wait(min(left_s, _STOP_CHECK_S)):
+            due_at = max(ended_at + pause_s, time.perf_counter() + _BURST_S)
     while not (stop.is_set() or at_rest.is_set()) and (left_s := due_at - time.perf_counter()) > 0:
         if has_changed:
             at_rest.wait(min(left_s, _STOP_CHECK_S))
         elif has_changed := tree.wait(min(left_s, _BURST_S)):
             due_at = min(due_at, max(ended_at + pause_s, time.perf_counter() + _BURST_S))
     at_rest.clear()
+    return has_changed
+
+
+def idle_pause_s(*, quiet_s: float, read_s: float) -> float:
+    """How long the next read can wait if nothing happens. The last one began after `quiet_s` without a sign of use."""
+    if quiet_s < _IDLE_AFTER_S:
+        return 0
+    return min(quiet_s * _PAUSE_PER_IDLE_TIME, read_s * _IDLE_PAUSE_PER_READ_TIME, _LONGEST_IDLE_PAUSE_S)
 
 
 def tree_line(root: Node, ts: str) -> dict[str, object]:
