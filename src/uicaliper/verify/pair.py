@@ -1,5 +1,6 @@
 """Decode the images of one comparison and bring them into one colour space."""
 
+import functools
 import io
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -16,6 +17,7 @@ from uicaliper.model.pixels import Pair, Pixels, differs
 
 # A colour inside sRGB survives the trip there and back to within two roundings.
 _ROUND_TRIP_LEVELS = 2
+_PROFILES_REMEMBERED = 4  # The screens of a folder share one or two.
 _STRIP_ROWS = 256  # Converting a strip at a time spares whole copies of the image.
 
 
@@ -148,7 +150,7 @@ class _Space:
         if image and image.profile:
             try:
                 tagged = ImageCms.ImageCmsProfile(io.BytesIO(image.profile))
-                is_srgb = _acts_alike(tagged, self.profile)
+                is_srgb = _is_srgb(image.profile)
             except (OSError, ImageCms.PyCMSError) as error:
                 raise BadInput(
                     f"Cannot read {image.label}: its colour profile is damaged ({error}). Export it again."
@@ -199,8 +201,10 @@ def _convert(pixels: Pixels, source: ImageCms.ImageCmsProfile, target: ImageCms.
     return result
 
 
-def _acts_alike(first: ImageCms.ImageCmsProfile, second: ImageCms.ImageCmsProfile) -> bool:
+@functools.lru_cache(_PROFILES_REMEMBERED)
+def _is_srgb(profile: bytes) -> bool:
     """There are dozens of sRGB profiles, so profiles are compared by their effect and not by name."""
     steps = np.arange(0, 256, 15, dtype=np.uint8)
     probe = np.stack(np.meshgrid(steps, steps, steps, steps[-1:]), axis=-1).reshape(1, -1, 4)
-    return not differs(_convert(probe, first, second), probe, 1).any()
+    tagged = ImageCms.ImageCmsProfile(io.BytesIO(profile))
+    return not differs(_convert(probe, tagged, _Space().profile), probe, 1).any()
