@@ -7,21 +7,26 @@ The pairs are the real screenshots of `benchmarks.screenshots`, or those in DIR:
 """
 
 import argparse
+import contextlib
 import itertools
 import json
 import os
 import shutil
+import subprocess
 import tempfile
 import time
+import zlib
 from pathlib import Path
 
 import psutil
 
 from benchmarks.costs import VERIFY, VERIFY_WITHOUT_TEXT, add_options, compare
 from benchmarks.screenshots import screenshots
+from uicaliper.files import png
 
 USUAL_SCREENS, TIMES = 100, 10
 _SAMPLE_S = 0.05
+_UP_FILTER, _ROW_CHUNKS = 2, (b"IDAT", b"iDOT")
 
 Pair = tuple[Path, Path]
 
@@ -41,12 +46,20 @@ def peaks_mb(argv: list, output: Path) -> tuple[float, float]:
 
 
 def in_other_bytes(image: Path, copy: Path) -> Path:
-    """The same pixels as another encoder writes them: other filters and another level of compression."""
+    """The same pixels as another encoder writes them. Each row has another filter, so both files must be decoded."""
+    import numpy as np
     from PIL import Image
 
-    if not copy.exists():
-        with Image.open(image) as picture:
-            picture.save(copy, compress_level=4, icc_profile=picture.info.get("icc_profile"))
+    data = image.read_bytes()
+    with Image.open(image) as picture:
+        if not (png.is_png(data) and png.plain_mode(str(image), data)):
+            picture.save(copy, compress_level=4)
+            return copy
+        rows = np.asarray(picture).reshape(picture.height, -1)
+    from_above = np.insert(np.diff(rows, axis=0, prepend=np.zeros_like(rows[:1])), 0, _UP_FILTER, axis=1)
+    others = [png.chunk(kind, bytes(body)) for kind, body in png.chunks("", data) if kind not in _ROW_CHUNKS]
+    others.insert(-1, png.chunk(b"IDAT", zlib.compress(from_above.tobytes())))
+    copy.write_bytes(png.SIGNATURE + b"".join(others))
     return copy
 
 
@@ -73,9 +86,26 @@ def lay_out(pairs: list[Pair], folder: Path, *, link: bool = False) -> list:
     return [folder / "before", folder / "after", "--mode", "migration"]
 
 
+def from_git(pairs: list[Pair], folder: Path, rounds: int) -> None:
+    arguments = lay_out(pairs, folder)
+    with contextlib.chdir(folder):
+        subprocess.run(["git", "init", "--quiet"], check=True)
+        subprocess.run(["git", "add", "before"], check=True)
+        tree = subprocess.check_output(["git", "write-tree"], text=True).strip()
+        ours = [[*VERIFY, f"git:{tree}:before", *arguments[1:]]]
+        compare(
+            f"Unchanged screens in git, {len(pairs)} pairs",
+            ours,
+            "on disk",
+            [[*VERIFY, *arguments]],
+            None,
+            rounds,
+        )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    add_options(parser, ["usual", "changed", "text", "memory"])
+    add_options(parser, ["usual", "changed", "text", "git", "memory"])
     parser.add_argument("--pairs", type=Path, metavar="DIR")
     parser.add_argument("--rounds", type=int, default=3)
     args = parser.parse_args()
@@ -99,6 +129,8 @@ def main() -> None:
             row("changed", "Every screen changed, no text read", VERIFY_WITHOUT_TEXT, changed, 1.2)
         if "text" in args.only:
             row("text", "Every screen changed, text read", VERIFY, changed, 2.5)
+        if "git" in args.only:
+            from_git([(after, after) for _, after in changed] * TIMES, folder / "git", args.rounds)
         if "memory" in args.only:
             for times in (1, TIMES):
                 pairs = changed[:: max(1, len(changed) // 10)] * times

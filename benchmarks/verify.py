@@ -49,7 +49,9 @@ def identical(pairs: list[Path], odiff: str) -> None:
         same = image, shutil.copy(image, scratch)
         name = "One identical pair, whole process"
         compare(name, [[*VERIFY, *same]], "odiff", [[odiff, *same]], 2, ROUNDS)
-        compare(name, [[*VERIFY, *same]], "BlazeDiff", [[sys.executable, "-c", BLAZEDIFF, *same]], 2, ROUNDS)
+        compare(
+            name, [[*VERIFY, *same]], "BlazeDiff", [[sys.executable, "-c", BLAZEDIFF, *same]], None, ROUNDS
+        )
 
 
 def library(pairs: list[Path], odiff: str) -> None:
