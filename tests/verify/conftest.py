@@ -8,7 +8,8 @@ from tests.support.screens import Form
 
 
 @pytest.fixture
-def git(monkeypatch):
+def git(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)  # or it would change the settings of the project's own repository
     for variable in ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM"):
         monkeypatch.setenv(variable, os.devnull)
 

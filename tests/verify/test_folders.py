@@ -15,6 +15,7 @@ from PIL.PngImagePlugin import PngInfo
 
 from tests.support.commands import ROOT, installed, run
 from tests.support.screens import Form
+from tests.support.waiting import wait_until
 from uicaliper.verify.workers import in_order
 
 SAMPLES = ROOT / "tests" / "samples"
@@ -108,6 +109,28 @@ def test_a_piece_that_kills_its_worker_costs_only_itself():
     pieces = ["1", "__import__('os')._exit(9)", "3", "4"]
 
     assert list(in_order(eval, pieces, 2, lambda _: "crashed")) == [1, "crashed", 3, 4]
+
+
+def note_and_wait(piece):
+    """Adds a mark to its own file, and then waits for another."""
+    own, awaited = piece
+    with own.open("a") as file:
+        file.write("x")
+    wait_until(awaited.exists, awaited.name)
+    if own.name == "fatal":
+        os._exit(9)
+    return own.name
+
+
+@pytest.mark.parametrize("first", ["slow", "fatal"])
+def test_other_workers_go_on_past_a_slow_piece_and_their_work_is_kept(first, tmp_path):
+    quick = [tmp_path / str(number) for number in range(100)]
+    pieces = [(tmp_path / first, quick[-1]), *((file, file) for file in quick)]
+
+    answers = list(in_order(note_and_wait, pieces, 2, lambda _: "crashed"))
+
+    assert answers == ["slow" if first == "slow" else "crashed", *(file.name for file in quick)]
+    assert [file.read_text() for file in quick[:10]] == ["x"] * 10
 
 
 def shards(cli, count, *flags):

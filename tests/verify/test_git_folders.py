@@ -7,6 +7,9 @@ from pathlib import Path
 import pytest
 
 from tests.support.screens import Form
+from uicaliper import BadInput
+from uicaliper.files.git import read_file, read_if_there
+from uicaliper.files.git_batch import sharing_one_git
 
 
 @pytest.fixture
@@ -38,6 +41,47 @@ def test_a_folder_in_git_is_checked_as_it_would_be_on_the_disk(repository, cli, 
     assert cli("verify", "old", "git:HEAD:screens/").code == 0
     monkeypatch.chdir("screens")
     assert outcomes(cli("verify", "git:main:.", ".", "--json")) == outcomes(on_disk)
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_git_is_not_started_for_each_screen(cli, git, monkeypatch, tmp_path, jobs):
+    for number in range(20):
+        Form().save(Path(f"screens/{number}.png"))
+    git("add", "screens")
+    git("commit", "--quiet", "--message", "Add the screens")
+    monkeypatch.setenv("GIT_TRACE", str(trace := tmp_path / "trace"))
+
+    assert cli("verify", "git:HEAD:screens", "screens", "--jobs", str(jobs)).code == 0
+    assert trace.read_text().count("built-in: git") <= 2 + jobs
+
+
+def test_a_shared_git_answers_as_one_for_each_file_does(cli, git):
+    files = {
+        "a b": b"one\n",
+        "empty": b"",
+        "large": bytes(1 << 20),
+        "in/注文": b"\n\n",
+        "a b missing": b"two",
+    }
+    for name, content in files.items():
+        Path(name).parent.mkdir(exist_ok=True)
+        Path(name).write_bytes(content)
+    git("add", ".")
+    git("commit", "--quiet", "--message", "Add the files")
+
+    def answers():
+        for name in (*files, "gone", "in", "a b", "../outside", "a b\nHEAD:empty", "a b\r", "in/注文"):
+            for read in (read_file, lambda address: read_if_there(address, 100)):
+                try:
+                    yield read(f"git:HEAD:{name}")
+                except BadInput as error:
+                    yield str(error)
+
+    with sharing_one_git():
+        shared = list(answers())
+
+    assert shared == list(answers())
+    assert shared[:10:2] == list(files.values())
 
 
 def test_shards_from_git_merge_with_their_pictures(repository, cli):

@@ -1,10 +1,12 @@
 """Read a file or list a folder of a git revision, and commit chosen files without touching any other."""
 
+import contextlib
 import os
 import posixpath
 from collections.abc import Sequence
 from pathlib import Path
 
+from uicaliper.files import git_batch
 from uicaliper.files.limits import MAX_IMAGE_BYTES
 from uicaliper.model.errors import BadInput, Unavailable
 
@@ -24,6 +26,9 @@ class _Refused(Exception):
 def read_file(address: str) -> bytes:
     """The file at `git:REV:PATH`. As in git, PATH starts at the repository's top, or here with `./`."""
     name = _object_name(address)
+    with contextlib.suppress(git_batch.Unanswered):
+        if (content := git_batch.read(name, MAX_IMAGE_BYTES)) is not None:
+            return _fetched_from_lfs(address, content)
     try:
         if int(_git(None, "cat-file", "-s", name)) > MAX_IMAGE_BYTES:
             raise _Refused(
@@ -34,16 +39,23 @@ def read_file(address: str) -> bytes:
         if is_folder(address):
             raise BadInput(f"Cannot read {address}: it is a folder. Name an image file.") from error
         raise _unreadable(address, error) from error
+    return _fetched_from_lfs(address, content)
+
+
+def _fetched_from_lfs(address: str, content: bytes) -> bytes:
     if not content.startswith(LFS_POINTER):
         return content
     try:
-        return _git(None, "cat-file", "--filters", name)
+        return _git(None, "cat-file", "--filters", _object_name(address))
     except _Refused as error:
         raise BadInput(f"Cannot read {address}: {LFS_CAUSE}. {LFS_REMEDY} Git said: {error}") from error
 
 
 def read_if_there(address: str, most_bytes: int) -> bytes | None:
     """None if the revision has no such file."""
+    with contextlib.suppress(git_batch.Unanswered):
+        content = git_batch.read(_object_name(address), most_bytes)
+        return content and _fetched_from_lfs(address, content)
     try:
         size = int(_git(None, "cat-file", "-s", _object_name(address)))
     except _Refused:

@@ -1,5 +1,6 @@
 """Do independent pieces of work on several cores, and yield the answers in order."""
 
+import contextlib
 import multiprocessing
 import os
 import platform
@@ -10,17 +11,36 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from typing import TypeVar
+from multiprocessing.util import Finalize
+from typing import Generic, TypeVar
+
+from uicaliper.files import git_batch
 
 T = TypeVar("T")
 R = TypeVar("R")
 
-# This many pieces are queued for each worker, so that one slow piece leaves no core idle.
-_AHEAD = 8
+# This many pieces are queued for each worker, so that one slow piece leaves no core idle. A screen that has changed
+# takes as long as a few hundred that have not.
+_AHEAD = 256
 _MOST_WORKERS = 61  # Windows cannot wait for more.
 # For mallopt: one heap for all threads, which serves blocks up to the largest size allowed and keeps what is freed.
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 _GLIBC_SETTINGS = {_M_ARENA_MAX: 1, _M_MMAP_THRESHOLD: 32 << 20, _M_TRIM_THRESHOLD: 256 << 20}
+
+
+class _Task(Generic[T, R]):
+    def __init__(self, piece: T) -> None:
+        self.piece = piece
+        self.future: Future[R] | None = None
+
+    @property
+    def is_answered(self) -> bool:
+        future = self.future
+        return bool(future and future.done() and not future.cancelled() and future.exception() is None)
+
+    def answer(self) -> R:
+        assert self.future
+        return self.future.result()
 
 
 def usable_cores() -> int:
@@ -37,31 +57,39 @@ def in_order(
     if min(jobs, len(pieces)) <= 1:
         yield from map(work, pieces)
         return
-    waiting = deque(pieces)
+    waiting = deque(map(_Task[T, R], pieces))
     while waiting:
         try:
             yield from _pooled(work, waiting, min(jobs, len(waiting), _MOST_WORKERS))
         except BrokenProcessPool:
-            suspect = waiting.popleft()
-            try:
-                yield from _pooled(work, deque([suspect]), 1)
-            except BrokenProcessPool:
-                yield crashed(suspect)
+            while waiting and waiting[0].is_answered:
+                yield waiting.popleft().answer()
+            if waiting:
+                yield from _alone(work, waiting.popleft(), crashed)
 
 
-def _pooled(work: Callable[[T], R], waiting: deque[T], jobs: int) -> Iterator[R]:
-    """A piece leaves `waiting` once it is answered."""
+def _alone(work: Callable[[T], R], task: _Task[T, R], crashed: Callable[[T], R]) -> Iterator[R]:
+    try:
+        yield from _pooled(work, deque([task]), 1)
+    except BrokenProcessPool:
+        yield crashed(task.piece)
+
+
+def _pooled(work: Callable[[T], R], waiting: deque[_Task[T, R]], jobs: int) -> Iterator[R]:
+    """A task leaves `waiting` once its answer is yielded. What an earlier pool has answered is not done again."""
     # Forking spares each worker the start of Python, but is safe only with no other thread.
     can_fork = sys.platform == "linux" and threading.active_count() == 1
     context = multiprocessing.get_context("fork" if can_fork else "spawn")
-    pool = ProcessPoolExecutor(jobs, context, _prepare_worker)
-    futures: deque[Future[R]] = deque()
+    pool, queued = ProcessPoolExecutor(jobs, context, _prepare_worker), 0
     try:
         while waiting:
-            while len(futures) < min(len(waiting), _AHEAD * jobs):
-                futures.append(pool.submit(work, waiting[len(futures)]))
-            answer = futures.popleft().result()
+            while queued < min(len(waiting), _AHEAD * jobs):
+                if not (task := waiting[queued]).is_answered:
+                    task.future = pool.submit(work, task.piece)
+                queued += 1
+            answer = waiting[0].answer()
             waiting.popleft()
+            queued -= 1
             yield answer
     finally:
         pool.shutdown(cancel_futures=True)
@@ -72,6 +100,9 @@ def _prepare_worker() -> None:
     # Every core has a worker already, so the libraries need no threads of their own.
     os.environ.update(OPENBLAS_NUM_THREADS="1", OPENCV_FOR_THREADS_NUM="1")
     _keep_freed_memory()
+    until_exit = contextlib.ExitStack()
+    until_exit.enter_context(git_batch.sharing_one_git())
+    Finalize(None, until_exit.close, exitpriority=0)  # A forked worker runs nothing from `atexit`.
     threading.Thread(target=_end_with_parent, daemon=True).start()
 
 

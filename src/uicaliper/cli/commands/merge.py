@@ -10,6 +10,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from uicaliper.cli import check_options, check_output
+from uicaliper.files import git_batch
 from uicaliper.model.errors import BadInput
 from uicaliper.verify.screen_folders import Place, images_at, place_of
 
@@ -25,6 +26,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         group.add_argument(f"--{side}", metavar="DIR", help="if it is not where the shards had it")
 
 
+@git_batch.sharing_one_git()
 def run(args: argparse.Namespace) -> int:
     from uicaliper.verify.shards import merge
 

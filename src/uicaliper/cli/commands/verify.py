@@ -9,6 +9,7 @@ import re
 from pathlib import Path
 
 from uicaliper.cli import check_options, check_output, options
+from uicaliper.files import git_batch
 from uicaliper.files.image_source import fetch_images
 from uicaliper.model.errors import BadInput
 from uicaliper.model.settings import Config
@@ -112,6 +113,7 @@ def _run_pair(args: argparse.Namespace, config: Config) -> int:
     return code
 
 
+@git_batch.sharing_one_git()
 def _run_folders(args: argparse.Namespace, config: Config) -> int:
     from uicaliper.cli.progress import with_progress
     from uicaliper.verify.folders import FolderRun, ScreenChecker, check_screens, without_tables
