@@ -33,6 +33,20 @@ def with_progress(results: Iterable[T], total: int, passed: Callable[[T], bool])
         line.draw("")
 
 
+class CountBar:
+    """A watcher for `model/progress.py`."""
+
+    def __init__(self) -> None:
+        self._line, self._drawn_at = _Line(), -_REDRAW_S
+
+    def __call__(self, doing: str, done: int, total: int) -> None:
+        if done == total:
+            self._line.draw("")
+        elif not done or time.monotonic() - self._drawn_at >= _REDRAW_S:
+            self._line.draw(f"{_bar(done, total, 0)} {doing}")
+            self._drawn_at = time.monotonic()
+
+
 class StatusLine:
     """The running time of a recording, and counts of what it has recorded."""
 

@@ -5,6 +5,7 @@ A report ends with a seal: a checksum of everything before it, written as a comm
 
 import hashlib
 import logging
+import os
 import re
 import zipfile
 from pathlib import Path
@@ -31,7 +32,9 @@ def seal(draft: Path, form: bytes) -> None:
     if not _SEAL.fullmatch(sample) or len(sample) > _SEAL_BYTES:
         raise ValueError(f"The seal {form!r} could not be read back. Make `_SEAL` in {__name__} match it.")
     if form == ZIP_SEAL:  # An archive without a comment ends with two bytes that give the comment's size.
-        draft.write_bytes(draft.read_bytes()[:-2] + len(sample).to_bytes(2, "little"))
+        with draft.open("r+b") as archive:
+            archive.seek(-2, os.SEEK_END)
+            archive.write(len(sample).to_bytes(2, "little"))
     mark = form % _checksum(_content(draft))
     with draft.open("ab") as file:
         file.write(mark)

@@ -145,16 +145,19 @@ def encode(frame: Frame, options: ImageOptions) -> Encoded:
             image.save(jpeg := io.BytesIO(), "JPEG", quality=options.jpeg_quality)
             return Encoded(jpeg.getvalue(), *size, scale)
         rgb = np.asarray(image)
-    return Encoded(_png(rgb, compressed=options.quality != "full"), *size, scale)
+    return Encoded(png_of(rgb, compressed=options.quality != "full"), *size, scale)
 
 
-def _png(rgb: Pixels, *, compressed: bool) -> bytes:
+def png_of(rgb: Pixels, *, compressed: bool = True) -> bytes:
     """The rows are not filtered. A flat UI compresses as well that way, in a tenth of Pillow's time."""
     height, width, _ = rgb.shape
     rows = np.empty((height, 1 + width * 3), np.uint8)
     rows[:, 0] = 0  # each row's filter: none
-    for channel in range(3):  # several times faster than one copy of all three
-        rows[:, 1 + channel :: 3] = rgb[:, :, channel]
+    if rgb.flags.c_contiguous:
+        rows[:, 1:] = rgb.reshape(height, -1)
+    else:
+        for channel in range(3):  # several times faster than one copy of all three
+            rows[:, 1 + channel :: 3] = rgb[:, :, channel]
     body = _deflate(rows.data, _FASTEST) if compressed else zlib.compress(rows.data, 0)
     header = struct.pack(">IIBBBBB", width, height, 8, 2, 0, 0, 0)  # 8 bits a channel, RGB
     return b"".join((SIGNATURE, chunk(b"IHDR", header), chunk(b"IDAT", body), chunk(b"IEND", b"")))

@@ -111,8 +111,9 @@ def write_report(
         **{name: text for name, text in heading.items() if text is not None},
     )
     shots = files.shots()
-    content = report_content(recording, shots, shot_pictures(shots), name=files.path.resolve().name)
     layout = importlib.import_module(f"uicaliper.steps.reports.{FORMATS[format][0]}")
+    name, draw = files.path.resolve().name, getattr(layout, "draw", None)
+    content = report_content(recording, shots, shot_pictures(shots), name=name, draw=draw)
     with replacing(path, private=True) as draft:
         layout.write(content, draft, path)
         if not (overwrite or is_stream(path)):

@@ -2,7 +2,8 @@
 
 To add a format, add its module here and its line to `FORMATS`. The module is imported only when it is used. It
 defines `write(content, draft, destination)`, which writes a `ReportContent` to the file `draft` that then becomes
-`destination`, and `SEAL`, one of the forms in `files/report_file.py`.
+`destination`, and `SEAL`, one of the forms in `files/report_file.py`. A format that needs the marks in the
+pictures themselves also defines `draw(picture, pixels)`, and finds what that returned in each picture's `drawn`.
 """
 
 FORMATS: dict[str, tuple[str, tuple[str, ...]]] = {

@@ -11,6 +11,7 @@ from uicaliper.desktop.tree.controls import CANVASES
 from uicaliper.files.recording import ShotFinder
 from uicaliper.model.errors import Unavailable
 from uicaliper.model.events import to_ms
+from uicaliper.model.progress import counted
 from uicaliper.model.steps import AppLogEntry, Step, StepList
 from uicaliper.steps.reports.heading import (
     as_text,
@@ -22,7 +23,7 @@ from uicaliper.steps.reports.heading import (
     words_on_the_test,
 )
 from uicaliper.steps.reports.pictured import NewTexts, dialog_results
-from uicaliper.steps.reports.pictures import PicturePair, PicturePairer
+from uicaliper.steps.reports.pictures import Draw, PicturePair, PicturePairer
 from uicaliper.steps.reports.results import Rank, Result, best, other_changes, results_of
 from uicaliper.steps.shot_pictures import ShotPictures
 from uicaliper.steps.sightings import Shot
@@ -68,15 +69,15 @@ class ReportContent:
 
 
 def report_content(
-    recording: StepList, shots: ShotFinder, pictures: ShotPictures, *, name: str
+    recording: StepList, shots: ShotFinder, pictures: ShotPictures, *, name: str, draw: Draw | None = None
 ) -> ReportContent:
     """`name` is that of the recording's folder. It is the title if neither the window's nor the program's is known."""
     stamps = [recording.started_ts, *(step.ts for step in recording.steps), recording.stopped_ts]
     times = [to_ms(ts) for ts in stamps if ts]
     start = min(times, default=0)
-    pairer, finder = PicturePairer(shots), _ResultFinder(recording, pictures)
+    pairer, finder = PicturePairer(shots, draw), _ResultFinder(recording, pictures)
     sections = []
-    for step, following in zip_longest(recording.steps, recording.steps[1:]):
+    for step, following in zip_longest(counted(recording.steps, "steps"), recording.steps[1:]):
         pair = pairer.pair(step, following)
         sections.append(_section(step, pair, finder.results(step, following, pair), start))
     facts = {

@@ -1,16 +1,21 @@
 """A step's before and after pictures, aligned, with the places to mark. All places are in the pictures' pixels."""
 
 import logging
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
 from uicaliper.files.image_source import open_shot
+from uicaliper.files.images import decode_plain_png
 from uicaliper.files.recording import ShotFinder
+from uicaliper.model.errors import BadInput
 from uicaliper.model.geometry import Rect
 from uicaliper.model.node import GRID_TYPES
 from uicaliper.model.steps import Screenshots, ShotFrame, ShotFrames, Step
@@ -34,6 +39,11 @@ class MarkedPicture:
     """The click, or the start and end of the drag, from the picture's own top left corner."""
     control: Rect | None = None
     changes: tuple[Rect, ...] = ()
+    drawn: bytes | None = None
+    """What the format's `draw` made of it."""
+
+
+Draw = Callable[[MarkedPicture, NDArray[np.uint8]], bytes]
 
 
 @dataclass(frozen=True)
@@ -51,8 +61,8 @@ class PicturePair:
 class PicturePairer:
     """Takes steps in order: where a step has no before shot, the last picture stands in."""
 
-    def __init__(self, shots: ShotFinder) -> None:
-        self._shots = shots
+    def __init__(self, shots: ShotFinder, draw: Draw | None = None) -> None:
+        self._shots, self._draw = shots, draw
         self._latest: MarkedPicture | None = None
         self._pixels = lru_cache(maxsize=_CACHED_PICTURES)(read_pixels)
         self.missing: set[str] = set()
@@ -74,10 +84,17 @@ class PicturePairer:
         return PicturePair(
             max(place.right for place in places),
             max(place.bottom for place in places),
-            before and replace(before, points=_points(step, before), control=_control(step, before)),
-            after and replace(after, points=_points(step, after)),
+            before and self._marked(before, step, _control(step, before)),
+            after and self._marked(after, step, None),
             late=late is not None,
         )
+
+    def _marked(self, picture: MarkedPicture, step: Step, control: Rect | None) -> MarkedPicture:
+        """It is drawn now, while its pixels are at hand: decoding takes longer than drawing and encoding."""
+        picture = replace(picture, points=_points(step, picture), control=control)
+        if self._draw and (pixels := self._pixels(picture.path)) is not None:
+            return replace(picture, drawn=self._draw(picture, pixels))
+        return picture
 
     def _late_picture(self, step: Step, following: Step | None) -> MarkedPicture | None:
         """The next step's before shot, if the tree shows that this step's after shot came before the app answered."""
@@ -111,6 +128,9 @@ class PicturePairer:
 def read_pixels(path: Path, *, is_quiet: bool = False) -> NDArray[np.uint8] | None:
     try:
         with open_shot(path) as image:
+            with suppress(BadInput):  # Pillow still shows a file whose checksum is wrong.
+                if (rgba := decode_plain_png(path.name, path.read_bytes())) is not None:
+                    return np.asarray(cv2.cvtColor(rgba, cv2.COLOR_RGBA2RGB))
             return np.asarray(image.convert("RGB"))
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
         if not is_quiet:

@@ -1,14 +1,17 @@
 """The report as an Excel sheet: a row a step, with its pictures and room for the tester's verdict."""
 
 import io
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+import cv2
+import numpy as np
 import xlsxwriter  # type: ignore[import-untyped]
-from PIL import ImageDraw
+from numpy.typing import NDArray
 
-from uicaliper.files.image_source import open_shot
 from uicaliper.files.report_file import ZIP_SEAL
+from uicaliper.files.shots import png_of
 from uicaliper.steps.reports.content import ReportContent, StepSection
 from uicaliper.steps.reports.pictures import MarkedPicture
 
@@ -27,7 +30,8 @@ _PAGE_HEADER_FACTS = ("Test id", "Tester", "Build", "Date")
 _LONGEST_PAGE_HEADER = 120  # Excel allows 255 characters, and each & is written twice
 # As in templates/theme.css.
 _INK, _RULE, _POINTER, _CONTROL, _CHANGE = "#1b2230", "#d9dee7", "#e11d48", "#2563eb", "#d97706"
-_POINTER_RADIUS_PX = 11
+_POINTER_RADIUS_PX = 10
+_FURTHEST_PX = 1 << 20  # A drag may end anywhere, and OpenCV draws only within 32 bits.
 _STAYS_TEXT = {"quote_prefix": True}  # also when somebody edits a cell that starts with =
 
 
@@ -39,7 +43,7 @@ def write(content: ReportContent, draft: Path, destination: Path) -> None:
         _write_facts(book, book.add_worksheet("Recording"), content)
         if any(section.other_changes for section in content.sections):
             _write_other_changes(book, book.add_worksheet("Details"), content)
-    draft.write_bytes(packed.getvalue())
+    draft.write_bytes(packed.getbuffer())
 
 
 def _write_steps(book: Any, sheet: Any, content: ReportContent) -> None:
@@ -92,9 +96,9 @@ def _write_section(sheet: Any, row: int, columns: dict[str, int], section: StepS
         scale = min(1, _PICTURE_W_PX / pair.w, _PICTURE_H_PX / pair.h)
         height = max(height, round(pair.h * scale))
         for name, picture in (("Before", pair.before), ("After", pair.after)):
-            if picture:
+            if picture and picture.drawn:
                 placing = {
-                    "image_data": _marked(picture),
+                    "image_data": io.BytesIO(picture.drawn),
                     "description": f"{name} step {section.step.seq}",
                     "x_scale": scale, "y_scale": scale, "x_offset": _MARGIN_PX, "y_offset": _MARGIN_PX,
                     "object_position": 1,  # follows its cell when rows are sorted or hidden
@@ -137,19 +141,25 @@ def _write_text(sheet: Any, row: int, column: int, text: str, style: Any) -> Non
         sheet.write_string(row, column, text, style)
 
 
-def _marked(picture: MarkedPicture) -> io.BytesIO:
-    with open_shot(picture.path) as file:
-        image = file.convert("RGB")
+def draw(picture: MarkedPicture, pixels: NDArray[np.uint8]) -> bytes:
+    """A PNG file with the marks in it, so that they stay in place when somebody enlarges or copies the picture."""
+    image = pixels.copy()
     # A large picture is scaled down in the sheet, so its marks are drawn thicker to stay visible.
-    zoom = max(1, round(image.width / _PICTURE_W_PX))
-    pen, width = ImageDraw.Draw(image), 2 * zoom
+    zoom = max(1, round(image.shape[1] / _PICTURE_W_PX))
+    width = 2 * zoom
     boxes = [(box, _CHANGE) for box in picture.changes]
     for box, colour in boxes + ([(picture.control, _CONTROL)] if picture.control else []):
-        corners = box.x - width, box.y - width, box.right + width, box.bottom + width
-        pen.rectangle(corners, outline=colour, width=width)
-    if len(picture.points) > 1:
-        pen.line(picture.points, fill=_POINTER, width=width)
-    for point in picture.points:
-        pen.circle(point, _POINTER_RADIUS_PX * zoom, outline=_POINTER, width=width + zoom)
-    image.save(packed := io.BytesIO(), "PNG")
-    return packed
+        for out in range(1, width + 1):  # One thick line would have round corners, and reach into the box.
+            cv2.rectangle(
+                image, (box.x - out, box.y - out), (box.right + out, box.bottom + out), _rgb(colour)
+            )
+    points = [(round(x), round(y)) for x, y in np.clip(picture.points, -_FURTHEST_PX, _FURTHEST_PX)]
+    for start, end in pairwise(points):
+        cv2.line(image, start, end, _rgb(_POINTER), width, cv2.LINE_AA)
+    for point in points:
+        cv2.circle(image, point, _POINTER_RADIUS_PX * zoom, _rgb(_POINTER), width, cv2.LINE_AA)
+    return png_of(image)
+
+
+def _rgb(colour: str) -> tuple[int, ...]:
+    return tuple(bytes.fromhex(colour[1:]))
