@@ -30,6 +30,7 @@ except ImportError:  # no wheel for this processor
 
 _NUMBERED = re.compile(r"(?:transition_(\d+)|(\d+)_.+)\.(?:png|jpe?g)", re.IGNORECASE)
 _FASTEST = 1  # the level of compression
+_COLOR_TYPES = {3: 2, 4: 6}  # PNG's, by the number of channels
 _ROUNDING_ERROR = 1e-6
 
 
@@ -148,16 +149,16 @@ def encode(frame: Frame, options: ImageOptions) -> Encoded:
     return Encoded(png_of(rgb, compressed=options.quality != "full"), *size, scale)
 
 
-def png_of(rgb: Pixels, *, compressed: bool = True) -> bytes:
-    """The rows are not filtered. A flat UI compresses as well that way, in a tenth of Pillow's time."""
-    height, width, _ = rgb.shape
-    rows = np.empty((height, 1 + width * 3), np.uint8)
+def png_of(pixels: Pixels, *, compressed: bool = True) -> bytes:
+    """Of RGB or RGBA. The rows are not filtered: a flat UI compresses as well, in a tenth of Pillow's time."""
+    height, width, channels = pixels.shape
+    rows = np.empty((height, 1 + width * channels), np.uint8)
     rows[:, 0] = 0  # each row's filter: none
-    if rgb.flags.c_contiguous:
-        rows[:, 1:] = rgb.reshape(height, -1)
+    if pixels.flags.c_contiguous:
+        rows[:, 1:] = pixels.reshape(height, -1)
     else:
-        for channel in range(3):  # several times faster than one copy of all three
-            rows[:, 1 + channel :: 3] = rgb[:, :, channel]
+        for channel in range(channels):  # several times faster than one copy of them all
+            rows[:, 1 + channel :: channels] = pixels[:, :, channel]
     body = _deflate(rows.data, _FASTEST) if compressed else zlib.compress(rows.data, 0)
-    header = struct.pack(">IIBBBBB", width, height, 8, 2, 0, 0, 0)  # 8 bits a channel, RGB
+    header = struct.pack(">IIBBBBB", width, height, 8, _COLOR_TYPES[channels], 0, 0, 0)  # 8 bits a channel
     return b"".join((SIGNATURE, chunk(b"IHDR", header), chunk(b"IDAT", body), chunk(b"IEND", b"")))

@@ -15,6 +15,7 @@ from uicaliper.files.png import is_png
 from uicaliper.model.errors import UicaliperError
 from uicaliper.model.findings import Comparison
 from uicaliper.model.pixels import Pair, Pixels, to_hex
+from uicaliper.model.progress import counted
 from uicaliper.verify.causes import cause_id
 from uicaliper.verify.pair import make_pair
 from uicaliper.verify.reports.audit import audit_png_again
@@ -82,16 +83,18 @@ def make_gallery(
         """Share the room by the files' sizes, and pass on what a screen leaves. Returns the bytes that were used."""
         weight, used = sum(weights[index] for index in indexes), 0
         with ThreadPoolExecutor(_AT_ONCE) as pool:  # The codecs release the interpreter lock.
-            for start in range(0, len(indexes), _AT_ONCE):
-                batch, left = indexes[start : start + _AT_ONCE], max(room - used, 0)
-                jobs = [
-                    pool.submit(_pictures, screens[i], left * weights[i] // weight, crop_rooms, is_review)
-                    for i in batch
-                ]
-                for index, job in zip(batch, jobs, strict=True):
-                    made[index] = pictures = job.result()
-                    used += pictures.size if pictures else 0
-                    weight -= weights[index]
+            for at, index in enumerate(counted(indexes, "screens put into the report")):
+                if at % _AT_ONCE == 0:
+                    left = max(room - used, 0)
+                    jobs = {
+                        i: pool.submit(
+                            _pictures, screens[i], left * weights[i] // weight, crop_rooms, is_review
+                        )
+                        for i in indexes[at : at + _AT_ONCE]
+                    }
+                made[index] = pictures = jobs[index].result()
+                used += pictures.size if pictures else 0
+                weight -= weights[index]
         return used
 
     kept = min(sum(weights[index] for index in passes), int(_PASSES_SHARE * budget))

@@ -14,8 +14,9 @@ import numpy as np
 from PIL import Image
 
 from uicaliper.files.png import is_png
-from uicaliper.model.pixels import Color, Mask, Pixels
-from uicaliper.verify.reports.ground import on_ground
+from uicaliper.files.shots import png_of
+from uicaliper.model.pixels import Color, Mask, Pixels, packed
+from uicaliper.verify.reports.ground import is_opaque, on_ground
 from uicaliper.verify.reports.marks import changed
 
 # What is true to the pixel: everything, what differs, or only which pixels differ.
@@ -26,6 +27,12 @@ _MOST_WEBP_PX = 16383  # a side
 _TILE_PX = 16
 # Lossless WebP is hardly ever smaller than this share of a PNG, so a hopeless attempt can be skipped.
 _BEST_SHARE = 0.25
+# A picture whose PNG takes more bytes a pixel has photographs or gradients, on which lossless WebP is five times as
+# slow. A sample of so many rows in so many then tells its size to within about a tenth, and spares a vain attempt.
+_DENSE_BYTES_A_PIXEL, _SAMPLE_ROWS, _SAMPLE_PITCH = 0.12, 8, 64
+# A layer is mostly empty, and WebP takes ten times as long as PNG to find that out. So a PNG is kept if it takes no more
+# than this share of the room.
+_PNG_LAYER_SHARE = 0.25
 # Exact layers may take this share of the room. The rest keeps the picture under them legible.
 _LAYERS_SHARE = 0.7
 _MASK_SHARE = 0.2  # of the room, for where two lossy pictures truly differ
@@ -86,9 +93,8 @@ def pack(before: Source | None, after: Source | None, ground: Color, room: int) 
     if before and after:
         return _layered(before, after, ground, room)
     (only,) = filter(None, (before, after))
-    image = on_ground(only.pixels, ground)
-    exact = _exact_within(only, image, room)
-    side = _side(only, exact or lossy([image], room)[0])
+    exact = _exact_within(only, ground, room)
+    side = _side(only, exact or lossy([on_ground(only.pixels, ground)], room)[0])
     return Packed(side if before else None, side if after else None, "all" if exact else "places")
 
 
@@ -122,17 +128,18 @@ def _any_in_tiles(mask: Mask, side: int) -> Mask:
 
 
 def _layered(before: Source, after: Source, ground: Color, room: int) -> Packed:
-    old, new = (on_ground(source.pixels, ground) for source in (before, after))
-    differing = changed(after.pixels, before.pixels)
-    if (over := _exact_layer(after, new, differing, room)) is not None:
-        if base := _exact_within(before, old, room - _size(over)):
+    tiles = _any_in_tiles(changed(after.pixels, before.pixels), _TILE_PX)
+    if (over := _exact_layer(after, ground, tiles, room)) is not None:
+        if base := _exact_within(before, ground, room - _size(over)):
             return Packed(_side(before, base), _side(after, *over), "all", True)
         left = int(_LAYERS_SHARE * room) - _size(over)
-        if (under := _exact_layer(before, old, changed(before.pixels, after.pixels), left)) is not None:
-            (base,) = lossy([old], room - _size(over, under))
+        old_tiles = _any_in_tiles(changed(before.pixels, after.pixels), _TILE_PX)
+        if (under := _exact_layer(before, ground, old_tiles, left)) is not None:
+            (base,) = lossy([on_ground(before.pixels, ground)], room - _size(over, under))
             return Packed(_side(before, base, *under), _side(after, *over), "changes", True)
     mask = _mask(before.pixels, after.pixels, int(_MASK_SHARE * room))
-    base, layer = lossy([old, _layer(new, _any_in_tiles(differing, _TILE_PX))], room - len(mask.data))
+    images = on_ground(before.pixels, ground), Image.fromarray(_layer(after.pixels, ground, tiles))
+    base, layer = lossy(images, room - len(mask.data))
     return Packed(_side(before, base), _side(after, layer), "places", True, mask)
 
 
@@ -148,28 +155,46 @@ def _mask(old: Pixels, new: Pixels, room: int) -> Picture:
     return Picture(file.getvalue(), image.width * side, image.height * side)
 
 
-def _layer(image: Image.Image, tiles: Mask) -> Image.Image:
-    kept = tiles.repeat(_TILE_PX, 0).repeat(_TILE_PX, 1)[: image.height, : image.width]
-    layer = Image.new("RGBA", image.size)
-    layer.paste(image, mask=Image.fromarray(kept))
+def _layer(pixels: Pixels, ground: Color, tiles: Mask) -> Pixels:
+    """As large as the picture under it, so that a browser scales both alike."""
+    layer = np.zeros(pixels.shape, np.uint8)
+    for row in np.flatnonzero(tiles.any(axis=1)).tolist():
+        band = np.s_[row * _TILE_PX : (row + 1) * _TILE_PX]
+        flat = pixels[band]
+        if not is_opaque(flat):
+            flat = np.asarray(on_ground(flat, ground).convert("RGBA"))
+        np.copyto(packed(layer[band]), packed(flat), where=tiles[row].repeat(_TILE_PX)[: layer.shape[1]])
     return layer
 
 
-def _exact_layer(source: Source, image: Image.Image, differing: Mask, room: int) -> list[Picture] | None:
+def _exact_layer(source: Source, ground: Color, tiles: Mask, room: int) -> list[Picture] | None:
     """Empty if nothing differs, and None if it does not fit."""
-    tiles = _any_in_tiles(differing, _TILE_PX)
     if not tiles.any():
         return []
     if _BEST_SHARE * tiles.mean() * len(source.png) > room:
         return None
-    picture = lossless(_layer(image, tiles))
-    return [picture] if len(picture.data) <= room else None
+    layer = _layer(source.pixels, ground, tiles)
+    if len(png := png_of(layer)) <= _PNG_LAYER_SHARE * room:
+        return [Picture(png, layer.shape[1], len(layer))]
+    picture = _lossless_within(Image.fromarray(layer), len(png), room)
+    return [picture] if picture else None
 
 
-def _exact_within(source: Source, image: Image.Image, room: int) -> Picture | None:
+def _exact_within(source: Source, ground: Color, room: int) -> Picture | None:
+    if len(source.png) <= room:
+        return _as_it_is(source)
     if _BEST_SHARE * len(source.png) > room:
         return None
-    picture = _as_it_is(source) if len(source.png) <= room else lossless(image)
+    return _lossless_within(on_ground(source.pixels, ground), len(source.png), room)
+
+
+def _lossless_within(image: Image.Image, png_bytes: int, room: int) -> Picture | None:
+    is_dense = png_bytes > _DENSE_BYTES_A_PIXEL * image.width * image.height
+    if is_dense and png_bytes > room:
+        rows = np.arange(image.height) % _SAMPLE_PITCH < _SAMPLE_ROWS
+        if len(lossless(Image.fromarray(np.asarray(image)[rows])).data) > rows.mean() * room:
+            return None
+    picture = lossless(image)
     return picture if len(picture.data) <= room else None
 
 
