@@ -14,6 +14,7 @@ RUNNERS = {
     "folders": (sys.executable,),
     "review": (sys.executable,),
     "steps": (sys.executable,),
+    "reports": (sys.executable,),
     "capture": ON_A_DESKTOP,
     "tree": ON_A_DESKTOP,
     "reading": ON_A_DESKTOP,

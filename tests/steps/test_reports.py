@@ -5,6 +5,7 @@ import re
 import shutil
 from urllib.parse import unquote
 
+import numpy as np
 import openpyxl
 import pytest
 from markdown_it import MarkdownIt
@@ -236,6 +237,21 @@ def test_excel_has_a_row_and_two_pictures_for_each_step(sample):
         (row, col) for row in range(1, 13) for col in (5, 6)
     ]
     assert all((start.row, start.col) == (end.row, end.col) for start, end in corners)
+
+
+def test_excel_has_each_shot_whole_with_its_marks(sample):
+    pointer, control, change = (0xE1, 0x1D, 0x48), (0x25, 0x63, 0xEB), (0xD9, 0x77, 0x06)
+    sheet = openpyxl.load_workbook(write_report(sample, format="xlsx"))["Steps"]
+
+    for picture, side, box in zip(sheet._images, ("before", "after"), (control, change), strict=False):
+        marked, shot = (
+            np.asarray(Image.open(file).convert("RGB"))
+            for file in (picture.ref, sample / f"screenshots/0001_{side}.png")
+        )
+        drawn = (marked != shot).any(axis=2)
+        assert {pointer, box} <= set(map(tuple, marked[drawn].tolist()))
+        assert drawn.mean() < 0.02
+        assert tuple(marked[141, 133 + 10]) == pointer  # The click was at 133,141.
 
 
 def test_text_stays_text_in_excel(marked_up):

@@ -10,9 +10,10 @@ from uicaliper.model.findings import Comparison, Finding
 from uicaliper.model.geometry import Rect
 from uicaliper.model.pixels import Pair
 from uicaliper.verify.check import Judged
+from uicaliper.verify.reports import packing
 from uicaliper.verify.reports.audit import audit_png
 from uicaliper.verify.reports.closeups import crop_of, thumbnail
-from uicaliper.verify.reports.ground import WHITE, ground_for
+from uicaliper.verify.reports.ground import WHITE, ground_for, on_ground
 from uicaliper.verify.reports.marks import around_words, gathered
 from uicaliper.verify.reports.packing import Source, pack
 from uicaliper.verify.reports.pictures import comparison_pictures
@@ -89,6 +90,31 @@ def test_a_page_too_long_for_webp_is_packed_and_its_thumbnail_shows_the_change()
 
     assert (packed.size <= 100_000, packed.exact) == (True, "changes")
     assert Image.open(io.BytesIO(thumbnail(after, [word], WHITE).data)).convert("L").getextrema()[0] < 20
+
+
+@pytest.mark.parametrize("paper", ["white", 0])
+def test_a_layer_over_the_before_picture_gives_the_after_picture(paper):
+    before, after = (
+        drawn((Rect(90, 37, 20, 5), ink), size=(110, 50), paper=paper) for ink in ("red", "blue")
+    )
+
+    packed = pack(Source(before, bytes(20_000)), Source(after, bytes(20_000)), WHITE, 30_000)
+
+    (layer,) = (Image.open(io.BytesIO(picture.data)) for picture in packed.after.layers)
+    shown = Image.alpha_composite(on_ground(before, WHITE).convert("RGBA"), layer)
+    assert np.array_equal(shown.convert("RGB"), on_ground(after, WHITE))
+    assert layer.getbbox() == (80, 32, 110, 48)
+
+
+@pytest.mark.parametrize(("room", "exact", "whole_encodings"), [(70_000, "places", 0), (150_000, "all", 1)])
+def test_a_photograph_is_encoded_whole_only_if_it_will_fit(monkeypatch, room, exact, whole_encodings):
+    photograph = np.random.default_rng(0).integers(0, 256, (256, 128, 4), np.uint8) | np.uint8([0, 0, 0, 255])
+    heights, lossless = [], packing.lossless
+    monkeypatch.setattr(packing, "lossless", lambda image: heights.append(image.height) or lossless(image))
+
+    packed = pack(None, Source(photograph, bytes(200_000)), WHITE, room)
+
+    assert (packed.exact, heights.count(256)) == (exact, whole_encodings)
 
 
 @pytest.mark.parametrize("inks", [["white"], ["black"], ["white", "black"], ["white", "black", "gray"]])

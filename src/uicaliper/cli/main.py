@@ -17,6 +17,7 @@ from typing import Any, NoReturn
 
 from uicaliper import __version__
 from uicaliper.cli import commands, console, exit_codes
+from uicaliper.model import progress
 from uicaliper.model.errors import OUT_OF_MEMORY, BadInput, UicaliperError
 
 log = logging.getLogger(__name__)
@@ -164,6 +165,7 @@ def _run(argv: Sequence[str] | None, prog: str | None) -> int:
             args = _parse(sys.argv[1:] if argv is None else argv, prog)
         debug = args.debug
         console.show_log(debug=debug, quiet=args.quiet)
+        progress.watcher.set(_show_count)
         code: int = args.run(args)
         sys.stdout.flush()
     except BrokenPipeError:
@@ -183,6 +185,12 @@ def _run(argv: Sequence[str] | None, prog: str | None) -> int:
         log.error("Unexpected %r. Run again with --debug and report the traceback.", error, exc_info=debug)
         return exit_codes.COULD_NOT_RUN
     return code
+
+
+def _show_count(doing: str, done: int, total: int) -> None:
+    from uicaliper.cli.progress import show_count
+
+    show_count(doing, done, total)
 
 
 def _as_wfth(name: str) -> int:

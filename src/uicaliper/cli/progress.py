@@ -1,4 +1,4 @@
-"""One line of a terminal that shows how far a command has come. Nothing shows unless stderr is a terminal."""
+"""How far a command has come: one line of a terminal, or now and then a line of a log."""
 
 import contextlib
 import logging
@@ -13,38 +13,61 @@ from typing import TypeVar
 from uicaliper.cli import console
 from uicaliper.model.events import Event, KeyEvent, MouseEvent, ScreenshotEvent
 
+log = logging.getLogger(__name__)
+
 T = TypeVar("T")
 
 _BAR_CELLS = 24  # With its counts, the bar then fits a narrow terminal.
 _REDRAW_S = 0.25  # Often enough that the seconds count up evenly.
+_LOG_S = 30  # Where stderr is no terminal: a build server takes a long silence for a hang.
+_MOST_DRAWN = 1000
 
 
 def with_progress(results: Iterable[T], total: int, passed: Callable[[T], bool]) -> Iterator[T]:
     """Show a bar while a result is awaited. It is erased before each is yielded, so the caller can print."""
-    line, failing = _Line(), 0
+    bar, failing = _Bar(), 0
     try:
-        line.draw(_bar(0, total, failing))
+        bar.show(0, total)
         for done, result in enumerate(results, 1):
-            line.draw("")
+            bar.erase()
             yield result
             failing += not passed(result)
-            line.draw(_bar(done, total, failing))
+            bar.show(done, total, f", {failing} not passed" if failing else "")
     finally:
-        line.draw("")
+        bar.erase()
 
 
-class CountBar:
-    """A watcher for `model/progress.py`."""
-
+class _Bar:
     def __init__(self) -> None:
-        self._line, self._drawn_at = _Line(), -_REDRAW_S
+        self._line, self._logged_at = _Line(), time.monotonic()
 
-    def __call__(self, doing: str, done: int, total: int) -> None:
-        if done == total:
-            self._line.draw("")
-        elif not done or time.monotonic() - self._drawn_at >= _REDRAW_S:
-            self._line.draw(f"{_bar(done, total, 0)} {doing}")
-            self._drawn_at = time.monotonic()
+    def show(self, done: int, total: int, words: str = "") -> None:
+        cells = "#" * (_BAR_CELLS * done // max(total, 1))  # A shard can have no screens.
+        text = f"[{cells:.<{_BAR_CELLS}}] {done}/{total}{words}"
+        if self._line.is_shown:
+            self._line.draw(text)
+        elif time.monotonic() - self._logged_at >= _LOG_S:
+            self._logged_at = time.monotonic()
+            log.info("%s", text)
+
+    def erase(self) -> None:
+        self._line.draw("")
+
+
+_bars: dict[str, _Bar] = {}
+
+
+def show_count(doing: str, done: int, total: int) -> None:
+    """A watcher for `model/progress.py`."""
+    if done == total:
+        if bar := _bars.pop(doing, None):
+            bar.erase()
+        return
+    if doing not in _bars:
+        _bars[doing] = _Bar()
+    # Events come by the thousand a second, and a terminal is slow to draw.
+    if done % (total // _MOST_DRAWN + 1) == 0:
+        _bars[doing].show(done, total, f" {doing}")
 
 
 class StatusLine:
@@ -82,17 +105,12 @@ class _Line:
     """Each text replaces the one before. `--quiet` hides it."""
 
     def __init__(self) -> None:
-        is_wanted = logging.getLogger(__name__).isEnabledFor(logging.INFO)
-        self._shown, self._width = is_wanted and sys.stderr.isatty(), 0
+        is_wanted = log.isEnabledFor(logging.INFO)
+        self.is_shown, self._width = is_wanted and sys.stderr.isatty(), 0
 
     def draw(self, text: str, *, is_prompt: bool = False) -> None:
-        if self._shown:
+        if self.is_shown:
             text = text[: shutil.get_terminal_size().columns - 1]
             with contextlib.suppress(OSError):  # A closed terminal must not end a recording or a check.
                 console.draw_line(text.ljust(max(self._width, 1)), stay=is_prompt)
             self._width = len(text)
-
-
-def _bar(done: int, total: int, failing: int) -> str:
-    cells = "#" * (_BAR_CELLS * done // max(total, 1))  # A shard can have no screens.
-    return f"[{cells:.<{_BAR_CELLS}}] {done}/{total}" + (f", {failing} not passed" if failing else "")

@@ -2,6 +2,7 @@
 
 import functools
 
+import cv2
 import numpy as np
 
 from uicaliper.app.shown import Shown, shown_in_pixels, shown_in_tree
@@ -42,7 +43,7 @@ class Look:
     def state(self) -> WindowState:
         rgb = self.shot.pixels() if self.shot else np.zeros((1, 1, 3), np.uint8)
         place = (self.shot and self.shot.scene.rect) or self.window
-        pixels = np.dstack([rgb[:, :, ::-1], np.full(rgb.shape[:2], 255, np.uint8)])
+        pixels = np.asarray(cv2.cvtColor(rgb, cv2.COLOR_RGB2BGRA), np.uint8)
         frame = Frame(pixels=pixels, rect=Rect(place.x, place.y, rgb.shape[1], rgb.shape[0]), at=0)
         return WindowState(frame, self.tree, self.window)
 
@@ -73,12 +74,12 @@ class Look:
     def on_screen(self, box: Rect) -> Rect:
         return box.moved(self.state.frame.rect.x, self.state.frame.rect.y)
 
-    def pixels_in(self, box: Rect) -> Pixels | None:
+    def _pixels_in(self, box: Rect) -> Pixels | None:
         """`box` is on the screen. None unless the shot has some of it."""
         frame = self.state.frame
         seen = box.intersection(frame.rect) if self.shot else None
-        return frame.rgb[seen.moved(-frame.rect.x, -frame.rect.y).slices] if seen else None
+        return frame.pixels[seen.moved(-frame.rect.x, -frame.rect.y).slices] if seen else None
 
     def looks_like(self, other: "Look", box: Rect) -> bool:
-        mine, theirs = self.pixels_in(box), other.pixels_in(box)
+        mine, theirs = self._pixels_in(box), other._pixels_in(box)
         return mine is not None and theirs is not None and np.array_equal(mine, theirs)

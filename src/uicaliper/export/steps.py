@@ -1,5 +1,6 @@
 """Go through a recording's steps, and put each one's notes, action and assertions in order."""
 
+import functools
 import logging
 import os
 from collections.abc import Iterator, Sequence
@@ -19,6 +20,7 @@ from uicaliper.model.actions import MASK
 from uicaliper.model.events import to_ms
 from uicaliper.model.geometry import Rect
 from uicaliper.model.node import DOTS
+from uicaliper.model.progress import counted
 from uicaliper.model.steps import CLICKS, Step, StepInput
 from uicaliper.model.window import Window
 from uicaliper.replay.clocks.log import ClockLog
@@ -47,7 +49,8 @@ class Steps:
         start, first = plan.start, plan.steps[0].line
         clock = ClockLog(to_ms(start.ts if start else first.step.ts), start.utc_offset if start else None)
         clock.begin_step(plan.steps[-1].line)
-        self._clocks = Clocks(clock.recorded(), clock.recorded())
+        # The same texts stand in nearly every step's tree.
+        self._was_the_clocks = functools.cache(Clocks(clock.recorded(), clock.recorded()).was_the_clocks)
         self._varying = {words.text for planned in plan.steps for words in planned.varying.words}
         names = filter(None, (planned.line.secret for planned in plan.steps))
         given = {name: os.environ.get(variable_in_use(name, plan.name, os.environ)) for name in names}
@@ -67,7 +70,7 @@ class Steps:
         )
         clicked: list[Point] = []
         early: Look | None = None
-        for planned, following in zip(steps, [*steps[1:], None], strict=True):
+        for planned, following in zip(counted(steps, "steps exported"), [*steps[1:], None], strict=True):
             line, before = planned.line, self._look(planned.before, planned, is_after=False)
             yield from _notes(planned)
             if line.plays:
@@ -148,7 +151,7 @@ class Steps:
         if is_masked or repeats(text, (*self.secrets.values(), *self._echoes)):
             return False
         return not (
-            self._clocks.was_the_clocks(text, is_cut=text.endswith(("…", "...")))
+            self._was_the_clocks(text, is_cut=text.endswith(("…", "...")))
             or any(words in text for words in self._varying)
         )
 

@@ -1,5 +1,6 @@
 """Find and read `uicaliper.toml`, or `[tool.uicaliper]` in `pyproject.toml`."""
 
+import functools
 import math
 import os
 import re
@@ -26,6 +27,8 @@ _APP_KEYS = ("launch", "title", "process", "screen", "cwd", "env", "timeout")
 # A dotted key that is too deep is found before parsing, since the parser's cost grows with the square of its depth.
 _KEY_PART = r"""[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+'"""
 _TOO_DEEP_KEY = rf"(?:\.[ \t]*+(?:{_KEY_PART})[ \t]*+){{{MAX_SETTINGS_NESTING}}}"
+# Every test of a suite asks for the settings. A file is read each time, and parsed only if its text is new.
+_KEPT_FILES = 8
 
 
 class _Wrong(Exception):
@@ -39,9 +42,7 @@ def find_config(start: Path, *, outside_recordings: bool = False) -> Path | None
             continue
         own, shared = folder / _OWN_NAME, folder / _SHARED_NAME
         has_own = os.path.lexists(own)
-        has_shared = (
-            shared.is_file() and "uicaliper" in _text(shared) and _section(_parse(shared)) is not None
-        )
+        has_shared = shared.is_file() and _has_section(shared, _text(shared))
         # If one file won, pasting a first waiver into a new uicaliper.toml would silently drop all other settings.
         if has_own and has_shared:
             raise BadInput(
@@ -71,7 +72,17 @@ def find_app(start: Path) -> AppSettings | None:
 
 
 def _read(path: Path) -> tuple[Config, AppSettings | None]:
-    document = _parse(path)
+    return _settings_in(path, path.absolute().parent, _text(path))
+
+
+@functools.lru_cache(_KEPT_FILES)
+def _has_section(path: Path, text: str) -> bool:
+    return "uicaliper" in text and _section(_parse(path, text)) is not None
+
+
+@functools.lru_cache(_KEPT_FILES)
+def _settings_in(path: Path, folder: Path, text: str) -> tuple[Config, AppSettings | None]:
+    document = _parse(path, text)
     table = _section(document)
     if table is None and path.name == _SHARED_NAME:
         raise BadInput(f"{path} has no [tool.uicaliper] table. Add one, or name another file.")
@@ -81,7 +92,7 @@ def _read(path: Path) -> tuple[Config, AppSettings | None]:
         if table is not None and (stray := document.keys() & ours):
             raise _Wrong(f"{min(stray)!r} is outside [tool.uicaliper]. Write tool.uicaliper.{min(stray)}")
         top = document if table is None else table
-        return _config(top), _app(top["app"], path.absolute().parent) if "app" in top else None
+        return _config(top), _app(top["app"], folder) if "app" in top else None
     except _Wrong as wrong:
         message = str(wrong)
         raise BadInput(f"{path}: {message}{'' if message.endswith('?') else '.'}") from None
@@ -91,10 +102,9 @@ def _text(path: Path) -> str:
     return read_whole_text(path, MAX_SETTINGS_BYTES, "Keep a settings file for each folder of screens.")
 
 
-def _parse(path: Path) -> dict[str, Any]:
+def _parse(path: Path, text: str) -> dict[str, Any]:
     import tomllib
 
-    text = _text(path)
     try:
         document = None if re.search(_TOO_DEEP_KEY, text) else tomllib.loads(text)
     except RecursionError:

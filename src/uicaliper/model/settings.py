@@ -5,6 +5,8 @@ from __future__ import annotations
 import fnmatch
 import unicodedata
 from collections.abc import Container, Iterable
+from functools import cached_property
+from typing import Generic, TypeVar
 
 import msgspec
 
@@ -19,6 +21,8 @@ from uicaliper.model.findings import (
     Sample,
     Waiver,
 )
+
+T = TypeVar("T")
 
 # Formats that cannot be read are listed too. Such a screen is then inconclusive; if it were left out, the
 # run would pass without it.
@@ -70,7 +74,24 @@ class Rules(msgspec.Struct, frozen=True):
         ]
 
 
-class Config(msgspec.Struct, frozen=True, kw_only=True):
+class _ByPattern(Generic[T]):
+    """Most patterns are plain names. Looking those up keeps a run from costing its screens times its waivers."""
+
+    def __init__(self, entries: Iterable[tuple[str, T]]) -> None:
+        self._entries = list(entries)
+        self._places: dict[str | None, list[int]] = {}
+        for place, (pattern, _) in enumerate(self._entries):
+            name = None if "*" in pattern or "?" in pattern else unicodedata.normalize("NFC", pattern)
+            self._places.setdefault(name, []).append(place)
+
+    def matching(self, screen: str) -> list[T]:
+        """In the order in which they were given."""
+        places = sorted(place for name in (None, *_names_of(screen)) for place in self._places.get(name, ()))
+        entries = (self._entries[place] for place in places)
+        return [value for pattern, value in entries if matches(pattern, screen)]
+
+
+class Config(msgspec.Struct, frozen=True, kw_only=True, dict=True):
     """Later layers win: the defaults, each matching screen pattern in order, then the caller's own."""
 
     defaults: Settings = Settings()
@@ -79,8 +100,7 @@ class Config(msgspec.Struct, frozen=True, kw_only=True):
     waivers: tuple[Waiver, ...] = ()
 
     def rules_for(self, screen: str, *, default_mode: Mode = "refactor") -> Rules:
-        own = (settings for pattern, settings in self.screens if matches(pattern, screen))
-        layers = [self.defaults, *own, self.overrides]
+        layers = [self.defaults, *self._screens.matching(screen), self.overrides]
         modes = [layer.mode for layer in layers if layer.mode]
         tolerances = [layer.tolerance for layer in layers if layer.tolerance is not None]
         tolerance = tolerances[-1] if tolerances else DEFAULT_TOLERANCE_PX
@@ -101,12 +121,20 @@ class Config(msgspec.Struct, frozen=True, kw_only=True):
         return Rules(
             criteria,
             tuple(control for layer in layers for control in layer.ignore_controls),
-            tuple(waiver for waiver in self.waivers if matches(waiver.screen, screen)),
+            tuple(self._waivers.matching(screen)),
         )
 
     def unused_waivers(self, used: Iterable[Waiver]) -> tuple[Waiver, ...]:
         taken = set(used)
         return tuple(waiver for waiver in self.waivers if waiver not in taken)
+
+    @cached_property
+    def _screens(self) -> _ByPattern[Settings]:
+        return _ByPattern(self.screens)
+
+    @cached_property
+    def _waivers(self) -> _ByPattern[Waiver]:
+        return _ByPattern((waiver.screen, waiver) for waiver in self.waivers)
 
 
 class AppSettings(msgspec.Struct, frozen=True, kw_only=True):
@@ -125,9 +153,13 @@ class AppSettings(msgspec.Struct, frozen=True, kw_only=True):
 
 def matches(pattern: str, screen: str) -> bool:
     """`*` and `?` are wildcards. Brackets are literal, since test ids are full of them. `.png` may be left out."""
-    pattern, screen = (unicodedata.normalize("NFC", text) for text in (pattern.replace("[", "[[]"), screen))
+    pattern = unicodedata.normalize("NFC", pattern.replace("[", "[[]"))
+    return any(fnmatch.fnmatchcase(name, pattern) for name in _names_of(screen))
+
+
+def _names_of(screen: str) -> tuple[str, ...]:
+    screen = unicodedata.normalize("NFC", screen)
     stem = screen.removesuffix(".png")
-    names = (
+    return (
         (screen,) if screen.lower().endswith(IMAGE_EXTENSIONS) and stem == screen else (stem, f"{stem}.png")
     )
-    return any(fnmatch.fnmatchcase(name, pattern) for name in names)

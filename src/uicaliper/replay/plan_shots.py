@@ -6,11 +6,10 @@ from collections.abc import Sequence
 from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
-import numpy as np
 from msgspec.structs import replace
 
 from uicaliper.desktop.motion import is_frame_of, without_tooltip_overhang
-from uicaliper.files.image_source import open_shot
+from uicaliper.files.shot_pixels import shot_pixels
 from uicaliper.model.events import AT_REST, POINTER_MOVED, ScreenshotEvent, to_ms
 from uicaliper.model.frame import Pixels
 from uicaliper.model.geometry import Rect
@@ -34,8 +33,7 @@ class ShotWithScene(NamedTuple):
     """The part of the file that is the shot, if a tooltip made it grow."""
 
     def pixels(self) -> Pixels:
-        with open_shot(self.path) as image:
-            pixels = np.asarray(image.convert("RGB"))
+        pixels = shot_pixels(self.path)
         return pixels[self.crop.slices] if self.crop else pixels
 
 

@@ -13,6 +13,7 @@ from uicaliper.model import boxes
 from uicaliper.model.events import to_ms
 from uicaliper.model.geometry import Rect
 from uicaliper.model.node import Node
+from uicaliper.model.progress import counted
 from uicaliper.model.steps import (
     CLICKS,
     Screenshots,
@@ -61,7 +62,7 @@ def named(
     namer = _Namer(pictures, masked)
     timeline = sorted([*steps, *deleted], key=lambda step: to_ms(step.ts))
     gone, renamed = set(map(id, deleted)), {}
-    for index, (step, root) in enumerate(_with_trees(timeline, trees)):
+    for index, (step, root) in enumerate(_with_trees(counted(timeline, "steps named"), trees)):
         if id(step) not in gone and needs_name(step) and (target := namer.target(step, root)):
             renamed[id(step)] = reworded(step, target)
         namer.note(step, timeline[index + 1 : index + 2], is_deleted=id(step) in gone)
@@ -69,7 +70,7 @@ def named(
 
 
 def _with_trees(
-    steps: Sequence[Step], trees: Iterable[tuple[int, Node]]
+    steps: Iterable[Step], trees: Iterable[tuple[int, Node]]
 ) -> Iterator[tuple[Step, Node | None]]:
     rest, root = iter(trees), None
     upcoming = next(rest, None)

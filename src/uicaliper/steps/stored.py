@@ -23,6 +23,7 @@ from uicaliper.model.errors import BadInput, Unavailable
 from uicaliper.model.events import CopiedLine, OtherWindow, ScreenshotEvent, SessionEvent, WindowEvent, to_ms
 from uicaliper.model.node import Node
 from uicaliper.model.pixels import Pixels
+from uicaliper.model.progress import counted
 from uicaliper.model.steps import (
     Correlation,
     DeletedStep,
@@ -237,7 +238,7 @@ class _RawFiles:
         began_at = self._actions[0][0] if self._actions else 0
         lines = list(
             correlate(
-                self._actions,
+                counted(self._actions, "events turned into steps"),
                 trees=self._trees(),
                 app_log=None,
                 files=self._shots,

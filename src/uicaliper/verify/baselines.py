@@ -12,6 +12,7 @@ from uicaliper.files.image_source import Fetched, entries_to, fetch, is_lfs_poin
 from uicaliper.files.images import Decoded, decode
 from uicaliper.files.whole_file import write_whole
 from uicaliper.model.errors import BadInput
+from uicaliper.model.progress import counted
 from uicaliper.model.settings import Config
 from uicaliper.verify.choosing import Choice
 from uicaliper.verify.difference import is_blank
@@ -61,12 +62,13 @@ def plan_approvals(
         left_out = [s.name for s in wanted if s.after and s.name not in named and s.after not in latest]
         wanted = [s for s in wanted if s.name in named or s.after in latest]
     wanted = [s._replace(criteria=criteria_of(s.after)) if s.after else s for s in wanted]
-    results = [checked.result for checked in check_screens(wanted, ScreenChecker(config))]
+    checked = check_screens(wanted, ScreenChecker(config))
+    results = [one.result for _, one in zip(counted(wanted, "screens checked"), checked, strict=True)]
     chosen, with_other_changes = choice.among(results, screens)
     # Where each baseline is or would be. For two files, that is `before` itself.
     places = {s.name: s.before or before / (s.after or after).relative_to(after) for s in screens.values()}
     plan, kept = [], []
-    for result in (result for result in results if result.name in chosen):
+    for result in counted([result for result in results if result.name in chosen], "screens prepared"):
         name, baseline, image, twin, _ = screens[result.name]
         if image is None and baseline and delete:
             plan.append(Approval("Deleted", name, baseline, None))

@@ -77,7 +77,9 @@ def report_content(
     start = min(times, default=0)
     pairer, finder = PicturePairer(shots, draw), _ResultFinder(recording, pictures)
     sections = []
-    for step, following in zip_longest(counted(recording.steps, "steps"), recording.steps[1:]):
+    for step, following in zip_longest(
+        counted(recording.steps, "steps put into the report"), recording.steps[1:]
+    ):
         pair = pairer.pair(step, following)
         sections.append(_section(step, pair, finder.results(step, following, pair), start))
     facts = {

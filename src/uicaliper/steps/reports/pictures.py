@@ -2,20 +2,16 @@
 
 import logging
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from uicaliper.files.image_source import open_shot
-from uicaliper.files.images import decode_plain_png
 from uicaliper.files.recording import ShotFinder
-from uicaliper.model.errors import BadInput
+from uicaliper.files.shot_pixels import shot_pixels
 from uicaliper.model.geometry import Rect
 from uicaliper.model.node import GRID_TYPES
 from uicaliper.model.steps import Screenshots, ShotFrame, ShotFrames, Step
@@ -127,11 +123,7 @@ class PicturePairer:
 
 def read_pixels(path: Path, *, is_quiet: bool = False) -> NDArray[np.uint8] | None:
     try:
-        with open_shot(path) as image:
-            with suppress(BadInput):  # Pillow still shows a file whose checksum is wrong.
-                if (rgba := decode_plain_png(path.name, path.read_bytes())) is not None:
-                    return np.asarray(cv2.cvtColor(rgba, cv2.COLOR_RGBA2RGB))
-            return np.asarray(image.convert("RGB"))
+        return shot_pixels(path)
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
         if not is_quiet:
             log.warning("Left out the picture %s: %s.", path, error)

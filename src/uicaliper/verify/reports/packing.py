@@ -30,8 +30,8 @@ _BEST_SHARE = 0.25
 # A picture whose PNG takes more bytes a pixel has photographs or gradients, on which lossless WebP is five times as
 # slow. A sample of so many rows in so many then tells its size to within about a tenth, and spares a vain attempt.
 _DENSE_BYTES_A_PIXEL, _SAMPLE_ROWS, _SAMPLE_PITCH = 0.12, 8, 64
-# A layer is mostly empty, and WebP takes ten times as long as PNG to find that out. So a PNG is kept if it takes no more
-# than this share of the room.
+# A layer is mostly empty, and WebP takes ten times as long as PNG to find that out. So a PNG is kept if it takes no
+# more than this share of the room.
 _PNG_LAYER_SHARE = 0.25
 # Exact layers may take this share of the room. The rest keeps the picture under them legible.
 _LAYERS_SHARE = 0.7
@@ -157,13 +157,13 @@ def _mask(old: Pixels, new: Pixels, room: int) -> Picture:
 
 def _layer(pixels: Pixels, ground: Color, tiles: Mask) -> Pixels:
     """As large as the picture under it, so that a browser scales both alike."""
-    layer = np.zeros(pixels.shape, np.uint8)
+    layer, width = np.zeros(pixels.shape, np.uint8), pixels.shape[1]
     for row in np.flatnonzero(tiles.any(axis=1)).tolist():
         band = np.s_[row * _TILE_PX : (row + 1) * _TILE_PX]
         flat = pixels[band]
         if not is_opaque(flat):
             flat = np.asarray(on_ground(flat, ground).convert("RGBA"))
-        np.copyto(packed(layer[band]), packed(flat), where=tiles[row].repeat(_TILE_PX)[: layer.shape[1]])
+        np.copyto(packed(layer[band]), packed(flat), where=tiles[row].repeat(_TILE_PX)[:width])
     return layer
 
 

@@ -1,5 +1,6 @@
 """Convert the XML of `uiautomator dump`, and that of Appium, which has the class as its tag. Both count in pixels."""
 
+import functools
 import re
 from typing import TYPE_CHECKING
 
@@ -24,6 +25,7 @@ def android_tree(hierarchy: "Element") -> SavedTree:
     return convert(list(hierarchy), Format(_node, list, lambda e: e.attrib, ("text", "content-desc")))
 
 
+@functools.lru_cache
 def type_of_class(name: str) -> str | None:
     return next((kind for end, kind in _TYPES.items() if name.endswith(end)), None)
 

@@ -56,6 +56,7 @@ def convert(items: Sequence[Any], form: Format) -> SavedTree:
     limits.check_levels(items, form.children)
     secrets: set[str] = set()
     private: list[Rect] = []
+    leaves: dict[int, Node] = {}  # by the item's id; most controls are leaves
 
     def collect(item: Any) -> tuple[Node, set[str]]:
         """Also gives the secrets inside the item: a row or a label may be named after its field's text."""
@@ -69,10 +70,15 @@ def convert(items: Sequence[Any], form: Format) -> SavedTree:
                 secrets.add(node.value)
                 _delete(form.children(item), form, {node.value})
         _delete([item], form, inside, deep=False)
+        if not below:
+            leaves[id(item)] = node
         return node, inside
 
     def build(item: Any) -> Node:
-        node = _captioned(form.node(item, tuple(map(build, form.children(item)))))
+        known = (
+            None if secrets else leaves.get(id(item))
+        )  # With a secret, any text may have been deleted since.
+        node = _captioned(known or form.node(item, tuple(map(build, form.children(item)))))
         return replace(node, value=None, children=() if node.control_type in TEXT_FIELDS else node.children)
 
     for item in items:
@@ -112,10 +118,10 @@ def text_of(value: object) -> str:
 
 
 def between(left: Any, top: Any, right: Any, bottom: Any) -> Rect | None:
-    sides = [float(side) for side in (left, top, right, bottom)]
-    if not all(abs(side) < _FURTHEST for side in sides):
+    left, top, right, bottom = float(left), float(top), float(right), float(bottom)
+    if not (-_FURTHEST < left < right < _FURTHEST and -_FURTHEST < top < bottom < _FURTHEST):
         return None
-    x, y, far_x, far_y = (round(side * FINE) for side in sides)
+    x, y, far_x, far_y = round(left * FINE), round(top * FINE), round(right * FINE), round(bottom * FINE)
     return Rect(x, y, far_x - x, far_y - y) if far_x > x and far_y > y else None
 
 
