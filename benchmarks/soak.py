@@ -1,4 +1,4 @@
-"""Ten minutes of `session` and two monitors on an animated window: `uicaliper desktop -- python -m benchmarks.soak`."""
+"""`session` and two monitors on an animated window: `uicaliper desktop -- python -m benchmarks.soak --minutes 30`."""
 
 import argparse
 import contextlib

@@ -10,7 +10,7 @@ CARET, NEXT_STEP, DIGIT = (Part(Rect(*box), 1.0) for box in ((9, 9, 1, 16), (10,
 
 
 @pytest.mark.parametrize(
-    ("changes", "last_at"),
+    ("changes", "uses"),
     [
         ([[CARET], [CARET], [CARET]], 1),
         ([[CARET], [NEXT_STEP]], 2),
@@ -18,9 +18,10 @@ CARET, NEXT_STEP, DIGIT = (Part(Rect(*box), 1.0) for box in ((9, 9, 1, 16), (10,
         ([[CARET], [CARET, DIGIT]], 2),
     ],
 )
-def test_any_change_counts_but_a_blink(changes, last_at):
-    activity = Activity(0)
-    for at, parts in enumerate(changes, 1):
-        activity.note_change(at, parts)
+def test_any_change_counts_but_a_blink(changes, uses):
+    activity, told = Activity(), []
+    activity.on_use = lambda: told.append(True)
+    for parts in changes:
+        activity.note_change(parts)
 
-    assert activity.last_at == last_at
+    assert len(told) == uses

@@ -1,28 +1,20 @@
-"""When a recorded window was last in use: the time of its last input, or of its last change of pixels."""
+"""Tell when a recorded window is used: it gets input, or draws more than a caret's blink."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from uicaliper.desktop.motion import Part
 from uicaliper.model.geometry import Rect
 
 
 class Activity:
-    """The hook's thread and the camera's each write a time of their own, so neither waits for a lock."""
-
-    def __init__(self, at: float) -> None:
-        self._input_at = self._drawn_at = at
+    def __init__(self) -> None:
+        self.on_use: Callable[[], None] = lambda: None
+        """Called on the hook's thread and on the camera's, so it must return at once."""
         self._bars: list[Rect] = []
 
-    @property
-    def last_at(self) -> float:
-        return max(self._input_at, self._drawn_at)
-
-    def note_input(self, at: float) -> None:
-        self._input_at = at
-
-    def note_change(self, at: float, parts: Sequence[Part]) -> None:
-        """A blink does not count. A step of a progress bar has a caret's shape too, but is in a new place."""
+    def note_change(self, parts: Sequence[Part]) -> None:
+        """A step of a progress bar has a caret's shape too, but is in a new place."""
         bars = [part.box for part in parts if part.is_caret]
         if len(bars) < len(parts) or bars != self._bars:
-            self._drawn_at = at
+            self.on_use()
         self._bars = bars

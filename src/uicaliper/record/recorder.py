@@ -155,9 +155,10 @@ def masked_texts(recording: Recording, decided_until: float) -> tuple[PossibleTe
     return recording._masker.masked_texts(decided_until)
 
 
-def last_used_at(recording: Recording) -> float:
-    """See `Activity`. Pixels count only in a recording that waits for rest."""
-    return recording._activity.last_at
+def follow_use(recording: Recording, on_use: Callable[[], None]) -> None:
+    """Calls it now, and at each use from now on; see `Activity`. Only for a recording that waits for rest."""
+    recording._activity.on_use = on_use
+    on_use()
 
 
 def _masker(
@@ -213,7 +214,7 @@ class _Recorder:
         planner = RestPlanner if self._waits_for_rest else ShotPlanner
         self._planner = planner(level=capture.level, delay_s=capture.delay_s)
         self._last_frame: Frame | None = None
-        self._activity = Activity(time.perf_counter())
+        self._activity = Activity()
         self._marked = MarkedFrames(frames) if frames and self._waits_for_rest else None
         self._saver = ShotSaver(capture, self._clock) if capture.level else None
         image = capture.image
@@ -296,7 +297,7 @@ class _Recorder:
         if self._waits_for_rest:
             if self._last_frame and (parts := changed_parts(self._last_frame, frame)):
                 self._inbox.put(FrameChange(frame.at, parts))
-                self._activity.note_change(frame.at, parts)
+                self._activity.note_change(parts)
             self._last_frame = frame
 
     def _on_camera_change(self, failure: Exception | None) -> None:
@@ -312,7 +313,7 @@ class _Recorder:
             self._inbox.put(event)
             return
         self._masker.note(event)
-        self._activity.note_input(event.at)
+        self._activity.on_use()
         if self._marked:
             self._marked.note(event)
         if self._screen and self._camera and isinstance(event, KeyInput) and event.char:

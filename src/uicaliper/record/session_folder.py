@@ -4,7 +4,6 @@ import logging
 import os
 import queue
 import threading
-import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path, PurePath
@@ -14,8 +13,9 @@ from msgspec.structs import replace
 from uicaliper.desktop.clock import WallClock
 from uicaliper.desktop.launch import LaunchedApp
 from uicaliper.desktop.tree.cells import folded
-from uicaliper.desktop.tree.reading import TreeRead, WindowUse, tree_line, watch_tree
+from uicaliper.desktop.tree.reading import TreeRead, tree_line, watch_tree
 from uicaliper.desktop.tree.secrets import without_typed_text
+from uicaliper.desktop.tree.window_use import WindowUse
 from uicaliper.files.ndjson import LineWriter
 from uicaliper.files.notes import add_note
 from uicaliper.files.recording import RecordingFolder
@@ -25,7 +25,7 @@ from uicaliper.model.events import Event, ScreenshotEvent, SessionEvent
 from uicaliper.model.node import ReadTimes
 from uicaliper.model.notes import NO_HEADING, Heading, heading_line
 from uicaliper.model.window import Window
-from uicaliper.record.recorder import InputFilter, Recording, last_used_at, masked_texts, record
+from uicaliper.record.recorder import InputFilter, Recording, follow_use, masked_texts, record
 from uicaliper.record.repeats import PossibleTexts, RepeatHider
 
 log = logging.getLogger(__name__)
@@ -62,14 +62,10 @@ def record_session(
     window = target if isinstance(target, Window) else target.window
     capture = replace(capture, folder=str(files.screenshots))
     live: Recording | None = None
-    at_rest = threading.Event()
+    use = WindowUse()
 
     def masked_until(at: float) -> Sequence[PossibleTexts]:
         return masked_texts(live, at) if live else ()
-
-    def used_at() -> float:
-        """Where changes of pixels are not followed, the window never counts as idle."""
-        return last_used_at(live) if live and capture.wait_for_rest else time.perf_counter()
 
     with (
         LineWriter(files.record, overwrite=overwrite) as lines,
@@ -80,7 +76,7 @@ def record_session(
             (trees := _HeldLines(tree_lines)).write,
             (reads := _HeldLines(read_lines)).write,
             masked_until,
-            WindowUse(at_rest, used_at) if capture.level else None,
+            use if capture.level else None,
             mask_text=mask_text,
         ),
     ):
@@ -95,7 +91,7 @@ def record_session(
                 reads.release()
             if isinstance(event, ScreenshotEvent):
                 if event.timing != "before":
-                    at_rest.set()
+                    use.note_rest()
                 event = replace(event, file=_portable(event.file), reuse_from=_portable(event.reuse_from))
             lines.write(event)
             on_event(event)
@@ -109,6 +105,8 @@ def record_session(
             mask_text=mask_text,
             keep_text=keep_text,
         ) as live:
+            if capture.wait_for_rest:  # otherwise changes of pixels are not followed
+                follow_use(live, use.note_use)
             yield live
 
 
@@ -193,4 +191,6 @@ def _watching_tree(
         yield
     finally:
         stop.set()
+        if use:
+            use.note_use()
         storing.join(_TREE_WAIT_S)

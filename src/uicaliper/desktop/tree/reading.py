@@ -4,7 +4,7 @@ import contextlib
 import logging
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing
 from typing import NamedTuple
 
@@ -16,6 +16,7 @@ from uicaliper.desktop.tree.addresses import with_masked_addresses, with_masked_
 from uicaliper.desktop.tree.cells import tables_in
 from uicaliper.desktop.tree.controls import hit_test, to_depth
 from uicaliper.desktop.tree.secrets import SecretFields, with_secrets_marked, without_typed_text
+from uicaliper.desktop.tree.window_use import WindowUse
 from uicaliper.model.errors import NoTree, WindowGone, WindowNotFound
 from uicaliper.model.node import Node
 from uicaliper.model.ports import DEEPEST, SCREENFUL_ROWS, Budget, NotAnswering, Tree
@@ -33,12 +34,6 @@ _BURST_S = 0.02
 # The app answers on its own UI thread. Pausing this many times as long as a read took leaves that mostly free.
 _PAUSE_PER_READ_TIME = 2
 _LONGEST_PAUSE_S = 2.0
-# A window is idle once a read has begun this long after its last input, drawing and change of tree. An app that
-# updates its tree late has done so by then.
-_IDLE_AFTER_S = 2.0
-# In an idle window, a read can only find a change that was neither announced nor drawn. So the pause grows with the
-# time for which it has been idle, until reads take under a hundredth of the time.
-_PAUSE_PER_IDLE_TIME, _IDLE_PAUSE_PER_READ_TIME, _LONGEST_IDLE_PAUSE_S = 3, 150, 20.0
 # How long a request to stop can go unnoticed.
 _STOP_CHECK_S = 0.1
 # An app can put its window up a moment before it publishes its tree.
@@ -63,15 +58,6 @@ class TreeRead(NamedTuple):
     """None if the read gave the same tree as the one before."""
     is_whole: bool
     """It did not run out of time."""
-
-
-class WindowUse(NamedTuple):
-    """What a caller knows who sees the window's input and pixels."""
-
-    at_rest: threading.Event
-    """Set whenever the window has come to rest."""
-    last_at: Callable[[], float]
-    """When it last got input, or drew something."""
 
 
 def read_tree(window: Window, budget: Budget | None = None, *, backend: str = "auto") -> Node:
@@ -130,7 +116,7 @@ def watch_tree(
     With `cells`, tables have their rows where that is cheap. Iterate on one thread.
 
     A caller who tells of the window's `use` gets a read whenever it has come to rest. In return, a slow app is
-    read less often in between, and an idle one seldom.
+    read less often in between, and an idle one seldom. To end that sleep, note a use after setting `stop`.
     """
     secrets = SecretFields()
     with closing(open_tree(window, backend)) as tree:
@@ -219,17 +205,11 @@ def _await_rest(
     An app draws little while it answers, so back-to-back reads would keep a menu from showing on a busy machine.
     And a read that begins before the window is at rest is not known to show it.
     """
-    ended_at, used_at, at_rest = time.perf_counter(), use.last_at(), use.at_rest
-    read_s = ended_at - last_read_at
-    pause_s = min(read_s * _PAUSE_PER_READ_TIME, _LONGEST_PAUSE_S)
+    ended_at, at_rest = time.perf_counter(), use.at_rest
+    pause_s = min((ended_at - last_read_at) * _PAUSE_PER_READ_TIME, _LONGEST_PAUSE_S)
     due_at = ended_at + max(interval_s, pause_s)
-    idle_until = ended_at + idle_pause_s(quiet_s=last_read_at - max(used_at, changed_at), read_s=read_s)
-    has_changed = False
-    while not (has_changed or stop.is_set() or at_rest.is_set()) and use.last_at() == used_at:
-        if (left_s := idle_until - time.perf_counter()) <= 0:
-            break
-        if has_changed := tree.wait(min(left_s, _STOP_CHECK_S)):
-            due_at = max(ended_at + pause_s, time.perf_counter() + _BURST_S)
+    if has_changed := use.sleep_if_idle(tree, last_read_at=last_read_at, changed_at=changed_at):
+        due_at = max(ended_at + pause_s, time.perf_counter() + _BURST_S)
     while not (stop.is_set() or at_rest.is_set()) and (left_s := due_at - time.perf_counter()) > 0:
         if has_changed:
             at_rest.wait(min(left_s, _STOP_CHECK_S))
@@ -237,13 +217,6 @@ def _await_rest(
             due_at = min(due_at, max(ended_at + pause_s, time.perf_counter() + _BURST_S))
     at_rest.clear()
     return has_changed
-
-
-def idle_pause_s(*, quiet_s: float, read_s: float) -> float:
-    """How long the next read can wait if nothing happens. The last one began after `quiet_s` without a sign of use."""
-    if quiet_s < _IDLE_AFTER_S:
-        return 0
-    return min(quiet_s * _PAUSE_PER_IDLE_TIME, read_s * _IDLE_PAUSE_PER_READ_TIME, _LONGEST_IDLE_PAUSE_S)
 
 
 def tree_line(root: Node, ts: str) -> dict[str, object]:
