@@ -89,6 +89,8 @@ SAME = {
     "a copy": PLAIN,
     "compressed otherwise": file_of(zlib.compress(ROWS, 0)),
     "dated": with_chunk(b"tEXt", b"date:create\0today"),
+    "with a text named like a profile": with_chunk(b"tEXt", b"icc_profile\0none"),
+    "with a text named like a gamma": with_chunk(b"tEXt", b"gamma\0high"),
     "tagged sRGB": with_chunk(b"sRGB", b"\0"),
     "with the gamma of sRGB": with_chunk(b"gAMA", struct.pack(">I", 45455)),
     "upright": with_chunk(b"eXIf", exif(1)),
@@ -113,6 +115,7 @@ MORE_TO_SAY = {
     "a stream without its end": file_of(STREAM[:-9]),
     "a row too few": file_of(STREAM, (13, 9, 3)),
     "a row too many": file_of(STREAM, (11, 9, 3)),
+    "an impossible window": file_of(b"\x98\x18" + STREAM[2:]),
     "half a row": file_of(zlib.compress(ROWS[:-5])),
     "an unknown filter": file_of(zlib.compress(ROWS[:-28] + b"\5" + ROWS[-27:])),
     "rows in two places": file_of(

@@ -163,9 +163,11 @@ def _code_points(image: Image.Image, data: bytes) -> bytes | None:
 
 
 def _profile(image: Image.Image) -> bytes | None:
-    embedded: bytes | None = image.info.get("icc_profile")
+    # Pillow puts a PNG's texts among these, under whatever keywords they have.
+    info = {key: value for key, value in image.info.items() if not isinstance(value, str)}
+    embedded: bytes | None = info.get("icc_profile")
     if not embedded:
-        return png_colors.profile_of_gamma(image.info)
+        return png_colors.profile_of_gamma(info)
     if image.mode in _GREY_MODES:
         return png_colors.profile_of_grey(embedded)
     return embedded if image.mode in ("RGB", "RGBA", "P") else None

@@ -13,6 +13,9 @@ from uicaliper.model.errors import BadInput
 
 _NONE, _SUB, _UP, _AVERAGE, _PAETH = range(5)
 _CHECKSUM_BYTES = 4  # The compressed rows end in a checksum of the inflated ones.
+_USUAL_WINDOW = (
+    b"\x78"  # They begin with the size of their window, which isal does not enforce as decoders do.
+)
 # Chunks that say nothing of pixels or colours, or say sRGB, with the lengths that they may have.
 _SILENT_CHUNKS = {
     b"sRGB": (1,),
@@ -38,7 +41,9 @@ def prove_one_picture(old: bytes, new: bytes, unseen_rows: Sequence[range] = ())
     """
     try:
         streams = [_compressed_rows(data) for data in ((old,) if old == new else (old, new))]
-        if not all(streams) or png.header(old) != png.header(new):
+        if not all(stream.startswith(_USUAL_WINDOW) for stream in streams):
+            return False
+        if png.header(old) != png.header(new):
             return False
         if streams[0][-_CHECKSUM_BYTES:] != streams[-1][-_CHECKSUM_BYTES:]:
             return False
