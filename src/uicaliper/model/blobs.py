@@ -24,6 +24,14 @@ class Blobs:
         at = np.searchsorted(self.points, points).clip(max=len(self.points) - 1)
         return np.where(self.points[at] == points, self.labels[at], -1)
 
+    def where(self, keep: NDArray[np.bool_]) -> "Blobs":
+        """Only these blobs, numbered anew."""
+        if keep.all():
+            return self
+        at = np.flatnonzero(keep.take(self.labels))
+        numbers = keep.cumsum(dtype=np.int32) - 1
+        return Blobs(self.points.take(at), numbers.take(self.labels.take(at)), self.boxes[keep])
+
     def split(self) -> list[Points]:
         """The points of each blob."""
         narrow = self.labels.astype(np.min_scalar_type(len(self.boxes)))  # NumPy radix-sorts up to 16 bits.

@@ -1,12 +1,15 @@
 """Questions about several rectangles at once."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
 
 import numpy as np
+from msgspec.structs import astuple
 from numpy.typing import NDArray
 
 from uicaliper.model.findings import Box
 from uicaliper.model.geometry import Rect
+from uicaliper.model.pixels import places
 
 # One row a rectangle: left, top, right, bottom.
 Corners = NDArray[np.int64]
@@ -17,9 +20,19 @@ _CHUNK = 128  # Boxes compared with their neighbours at once, which bounds the t
 
 def joint(rects: Iterable[Rect]) -> Rect:
     """The smallest rectangle around them all."""
-    lefts, tops, rights, bottoms = zip(*((r.x, r.y, r.x + r.w, r.y + r.h) for r in rects), strict=True)
-    x, y = min(lefts), min(tops)
-    return Rect(x, y, max(rights) - x, max(bottoms) - y)
+    first, *others = rects
+    left, top, right, bottom = first.x, first.y, first.x + first.w, first.y + first.h
+    for rect in others:  # Several times as fast as `min` and `max`, and a screen asks thousands of times.
+        x, y = rect.x, rect.y
+        if x < left:
+            left = x
+        if y < top:
+            top = y
+        if x + rect.w > right:
+            right = x + rect.w
+        if y + rect.h > bottom:
+            bottom = y + rect.h
+    return Rect(left, top, right - left, bottom - top)
 
 
 def grown(rect: Rect, by: int) -> Rect:
@@ -53,7 +66,9 @@ def as_box(rect: Rect) -> Box:
 
 
 def corners(rects: Iterable[Rect]) -> Corners:
-    return np.array([(r.x, r.y, r.x + r.w, r.y + r.h) for r in rects], np.int64).reshape(-1, 4)
+    sides = np.fromiter(chain.from_iterable(map(astuple, rects)), np.int64).reshape(-1, 4)
+    sides[:, 2:] += sides[:, :2]
+    return sides
 
 
 def from_corners(left: int, top: int, right: int, bottom: int) -> Rect:
@@ -69,7 +84,7 @@ def close_pairs(boxes: Corners, across: int, down: int) -> Iterator[tuple[Indexe
         rest = slice(start, int(np.searchsorted(top, bottom[own].max() + down, "right")))
         near = top[rest] <= bottom[own, None] + down
         near &= (left[rest] <= right[own, None] + across) & (right[rest] >= left[own, None] - across)
-        first, second = np.nonzero(near)
+        first, second = places(np.flatnonzero(near), near.shape[1] or 1)
         later = second > first
         yield order[first[later] + start], order[second[later] + start]
 

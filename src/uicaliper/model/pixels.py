@@ -46,8 +46,27 @@ def packed(pixels: Pixels) -> NDArray[np.uint32]:
     return pixels.view("<u4")[..., 0]
 
 
+def as_pixels(values: NDArray[np.uint32]) -> Pixels:
+    """The opposite of `packed`."""
+    return values[..., None].view(np.uint8)
+
+
+def places(points: Points, width: int) -> tuple[Points, Points]:
+    """The rows and the columns. `np.divmod` takes several times as long."""
+    ys = points // width
+    return ys, points - ys * width
+
+
+def distinct(values: NDArray[np.uint32]) -> NDArray[np.uint32]:
+    """Each value once, ascending. For colours, `np.unique` takes many times as long as a sort."""
+    ordered = np.sort(values, axis=None)
+    return np.concatenate([ordered[:1], ordered[1:].compress(ordered[1:] != ordered[:-1])])
+
+
 def apart(first: Pixels, second: Pixels) -> Pixels:
     """The absolute difference of each channel."""
+    if second.size == 4 < first.size:  # NumPy is slow to repeat four channels, but quick to repeat a number.
+        second = as_pixels(np.full(first.shape[:-1], packed(second).item(), "<u4"))
     distance = np.maximum(first, second)
     distance -= np.minimum(first, second)
     return distance

@@ -6,13 +6,12 @@ of one change in the same words, or else have the same pixels.
 
 from collections.abc import Sequence
 
-import numpy as np
 from msgspec.structs import replace
 
 from uicaliper.model import boxes
 from uicaliper.model.findings import DELTAS, Finding
 from uicaliper.model.geometry import Rect
-from uicaliper.model.pixels import Pair, differs
+from uicaliper.model.pixels import Pair, as_pixels, differs, packed
 from uicaliper.verify.causes import AND, digest
 from uicaliper.verify.difference import bounding_box, fingerprint
 from uicaliper.verify.waivers import with_nearby_changes
@@ -53,7 +52,8 @@ def _look(pair: Pair, box: Rect) -> tuple[str, ...]:
     area = with_nearby_changes(pair, boxes.grown(box, 0)).intersection(pair.shared)
     sides = [side[(area or box).slices] for side in (pair.before, pair.after)]
     if area and (changed := bounding_box(mask := differs(sides[0], sides[1]))):
-        sides = [np.where(mask[..., None], side, 0)[Rect(*changed).slices] for side in sides]
+        part = Rect(*changed).slices
+        sides = [as_pixels(packed(side)[part] * mask[part]) for side in sides]
     return tuple(map(fingerprint, sides))
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from uicaliper.model import boxes
-from uicaliper.model.pixels import Points
+from uicaliper.model.pixels import Points, places
 from uicaliper.verify.claims import glyph, smoothed, stretched
 from uicaliper.verify.claims.view import SEARCH_PX, View
 from uicaliper.verify.explain import inks
@@ -44,9 +44,9 @@ def outgrown(matching: Matching) -> set[ImageElement]:
     """Shapes whose two sides each moved outward within the tolerance, and together beyond it, as under a new ring."""
     old, new = ([e for e in side if e.kind is Kind.MARK] for side in (matching.removed, matching.added))
     px, found = matching.tolerances.px, set()
-    places = boxes.corners(element.box for element in new)
+    others = boxes.corners(element.box for element in new)
     for element in old if new else ():
-        moves = places - boxes.corners([element.box])
+        moves = others - boxes.corners([element.box])
         is_it = (np.abs(moves) <= px).all(axis=1) & (np.abs(moves[:, 2:] - moves[:, :2]) > px).all(axis=1)
         if is_it.any():
             found |= {element, new[int(is_it.argmax())]}
@@ -65,8 +65,11 @@ def small_shapes(layout: Layout, points: Points) -> Points:
 
 def smoothing_shares(layout: Layout, points: Points, *, is_other_renderer: bool) -> smoothed.Ink:
     """The bound of the smoothed claim for each pixel, by what it is part of."""
-    parts = [layout.pixels_of(element) for element in _near(layout, points) if element.outline is not None]
-    on_outlines = np.isin(points, np.concatenate([points[:0], *parts]))
+    outlines = np.zeros(layout.values.size, np.bool_)
+    for element in _near(layout, points):
+        if element.outline is not None:
+            outlines[layout.pixels_of(element)] = True
+    on_outlines = outlines.take(points)
     shares = np.full(len(points), smoothed.STRICT_SHARE, np.float32)
     shares[on_outlines | layout.in_marks.take(points)] = smoothed.SHARE
     if is_other_renderer and layout.unit >= smoothed.LARGE_TEXT_PX:
@@ -75,9 +78,10 @@ def smoothing_shares(layout: Layout, points: Points, *, is_other_renderer: bool)
 
 
 def _near(layout: Layout, points: Points) -> list[ImageElement]:
-    """The elements that share a row with one of the points."""
-    rows = np.append(0, np.bincount(points // layout.width, minlength=len(layout.pixels) + 1).cumsum())
-    return [e for e in layout.elements if rows[e.box.bottom + 1] > rows[max(e.box.y - 1, 0)]]
+    rows, columns = np.zeros(len(layout.pixels), np.bool_), np.zeros(layout.width, np.bool_)
+    ys, xs = places(points, layout.width)
+    rows[ys], columns[xs] = True, True
+    return layout.in_line_with(rows, columns)
 
 
 def plainly_other(view: View, things: dict[ImageElement, Points]) -> set[ImageElement]:

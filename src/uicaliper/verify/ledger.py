@@ -7,9 +7,11 @@ fault there can make a check pass: `_close_redrawn` takes its measure of how wel
 `_close_covered` its places of lines.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from enum import IntEnum
+from itertools import compress
 
 import cv2
 import numpy as np
@@ -17,7 +19,7 @@ import numpy as np
 from uicaliper.model import boxes
 from uicaliper.model.blobs import find_blobs
 from uicaliper.model.geometry import Rect
-from uicaliper.model.pixels import Mask, Pixels, Points
+from uicaliper.model.pixels import Mask, Pixels, Points, places
 from uicaliper.model.text_lines import ReadLine
 from uicaliper.verify import eligibility, small_text
 from uicaliper.verify.claims import foreign, glyph, letters, moved, noise, photo, smoothed, solid, stretched
@@ -71,7 +73,7 @@ class Ledger:
         """
         sides = (0, matching.before, matching.removed), (1, matching.after, matching.added)
         near = [match for match in matching.matches if match.reach <= self._tolerances.px]
-        redrawn = [match for match in near if not self._close_copy(matching, match)]
+        redrawn = self._close_copies(matching, near)
         self._close_noise_and_ground((matching.before, matching.after))
         texts = [match for match in near if match.before.kind is Kind.MARK and match.is_fitted]
         self._is_other_renderer = sum(not match.retouched for match in texts) >= glyph.WITNESSES
@@ -87,7 +89,7 @@ class Ledger:
         }
         for side, layout, leftovers in sides:
             self._close_covered(side, layout, leftovers, matching, motion)
-        self._close_line_ends(match for match in near if match.before.kind in LINES and match.reach)
+        self._close_line_ends([match for match in near if match.before.kind in LINES and match.reach])
         small = small_text.redrawn_lines(matching, lines) if self._tolerances.px else []
         self._close_rehinted(matching, lines, small)
         closed = np.flatnonzero(self._differing & (self.entries() != _OPEN))
@@ -108,26 +110,29 @@ class Ledger:
         """For each pixel, the entry of the image that needed the greater excuse."""
         return np.asarray(np.maximum(*self._entries))
 
-    def _close_copy(self, matching: Matching, match: Match) -> bool:
-        """False if the thing is not the same pixels at its new place."""
-        if match.before.look == match.after.look and not match.reach:
-            return True
-        if match.before.kind is Kind.PHOTO:
-            return False
-        found = True
-        for side, view, points in self._ends(matching, match):
+    def _close_copies(self, matching: Matching, matches: list[Match]) -> list[Match]:
+        """Returns the things that are not the same pixels at their new place."""
+        changed = [match for match in matches if match.reach or match.before.look != match.after.look]
+        redrawn = {match for match in changed if match.before.kind is Kind.PHOTO}
+        # A table has thousands of parts and few different moves, so those of one move are checked together.
+        lines, marks = defaultdict(list), defaultdict(list)
+        for match in changed:
             if match.before.kind in LINES:  # A line may have grown, so each pixel may go with either end.
-                sign, upright = 1 - 2 * side, match.before.kind is Kind.COLUMN_LINE
-                for end in {(view.dx, view.dy), (view.dx + sign * match.dw, view.dy + sign * match.dh)}:
-                    along = replace(view, dx=end[0], dy=end[1])
-                    self._close_exactly(
-                        side, points.compress(moved.is_copy_along(along, points, upright=upright))
-                    )
-            elif moved.is_copy(view, points).all():
-                self._close_exactly(side, points)
-            else:
-                found = False
-        return found
+                for end in {(match.dx, match.dy), (match.dx + match.dw, match.dy + match.dh)}:
+                    lines[*end, match.before.kind is Kind.COLUMN_LINE].append(match)
+            elif match not in redrawn:
+                marks[match.dx, match.dy].append(match)
+        for (dx, dy, upright), group in lines.items():
+            for side, view, parts in self._ends(matching, group, dx, dy):
+                points = np.concatenate(parts)
+                self._close_exactly(side, points.compress(moved.is_copy_along(view, points, upright=upright)))
+        for (dx, dy), group in marks.items():
+            for side, view, parts in self._ends(matching, group, dx, dy):
+                points, sizes = np.concatenate(parts), np.array([len(part) for part in parts])
+                is_copy = np.logical_and.reduceat(moved.is_copy(view, points), sizes.cumsum() - sizes)
+                self._close_exactly(side, points.compress(is_copy.repeat(sizes)))
+                redrawn.update(compress(group, ~is_copy))
+        return [match for match in changed if match in redrawn]
 
     def _close_noise_and_ground(self, layouts: tuple[Layout, Layout]) -> None:
         still_open = self.entries() == _OPEN
@@ -162,11 +167,13 @@ class Ledger:
         is_fitted = (match.is_fitted or match.mismatch) and match.mismatch <= glyph.REHINTED
         if not (is_fitted and (self._is_other_renderer or eligibility.may_fit_whole(matching, match))):
             return
-        for (side, view, points), mark in zip(
-            self._ends(matching, match), (match.before, match.after), strict=True
+        for side, (layout, mark) in enumerate(
+            ((matching.before, match.before), (matching.after, match.after))
         ):
-            self._close(side, points, Entry.REDRAWN)
-            blends = glyph.flat_blends(view.own[mark.box.slices], self._on_edges[side][mark.box.slices])
+            self._close(side, layout.pixels_of(mark), Entry.REDRAWN)
+            blends = glyph.flat_blends(
+                self._views[side].own[mark.box.slices], self._on_edges[side][mark.box.slices]
+            )
             entries = self._entries[side][mark.box.slices]
             entries[blends & (entries == _OPEN)] = Entry.REDRAWN
             self._unchecked[side][mark.box.slices] |= blends
@@ -213,11 +220,11 @@ class Ledger:
     ) -> None:
         """The claims that need no proposal. They are slow, so what is plainly another thing is left open."""
         view, wanted = self._views[side], self._entries[side] == _OPEN
-        if not wanted.any():
+        if not (rows := wanted.any(axis=1)).any():
             return
-        wanted &= self._on_edges[side]
         # Leftovers may be runs that were joined anew.
-        elements = dict.fromkeys([*layout.elements, *leftovers])
+        elements = dict.fromkeys([*layout.in_line_with(rows, wanted.any(axis=0)), *leftovers])
+        wanted &= self._on_edges[side]
         things = {e: points for e in elements if (points := self._open(side, layout.pixels_of(e))).size}
         others = eligibility.plainly_other(view, things) | (outgrown & things.keys())
         for element in others:
@@ -275,11 +282,12 @@ class Ledger:
             ):
                 self._close_exactly(side, points)
 
-    def _close_line_ends(self, lines: Iterable[Match]) -> None:
+    def _close_line_ends(self, lines: list[Match]) -> None:
         """Where a moved line meets or leaves another, the junction takes a new shape in the old colours."""
-        ends = [moved.swept_ends(self._views[0], match.before.box, match.after.box) for match in lines]
-        for side, view in enumerate(self._views) if ends else ():
-            points = self._open(side, np.concatenate(ends))
+        old, new = boxes.corners(m.before.box for m in lines), boxes.corners(m.after.box for m in lines)
+        ends = moved.swept_ends(self._views[0], old, new)
+        for side, view in enumerate(self._views) if lines else ():
+            points = self._open(side, ends)
             self._close(side, points[moved.keeps_its_color(view, points)], Entry.MOVED)
 
     def _follow(
@@ -312,7 +320,7 @@ class Ledger:
             own = inner.moved(-outer.x, -outer.y).slices
             fills, rules = (found[own] for found in solid.find(*view.crops(outer), wanted, self._tolerances))
             entries[inner.slices][fills] = Entry.OPEN
-            ys, xs = np.nonzero(rules & ~fills)
+            ys, xs = places(np.flatnonzero(rules & ~fills), inner.w)
             self._check_rules(side, layout, view.points(ys + inner.y, xs + inner.x))
         for _, outer, wanted in self._around(foreign.suspects(view, points[is_redrawn])):
             entries[outer.slices][wanted & foreign.find(*view.crops(outer), self._tolerances)] = Entry.OPEN
@@ -337,14 +345,14 @@ class Ledger:
                 wanted[inner.moved(-outer.x, -outer.y).slices] = mask[inner.slices]
                 yield inner, outer, wanted
 
-    def _ends(self, matching: Matching, match: Match) -> Iterator[tuple[int, View, Points]]:
-        """The side, the view along the move, and the pixels of the thing, for each image."""
-        for side, (layout, element) in enumerate(
-            ((matching.before, match.before), (matching.after, match.after))
-        ):
+    def _ends(
+        self, matching: Matching, matches: list[Match], dx: int, dy: int
+    ) -> Iterator[tuple[int, View, list[Points]]]:
+        """For each image: the side, the view along the move, and the pixels of each thing."""
+        for side, layout in enumerate((matching.before, matching.after)):
             sign = 1 - 2 * side
-            view = replace(self._views[side], dx=sign * match.dx, dy=sign * match.dy)
-            yield side, view, layout.pixels_of(element, past_ends=view.reach)
+            view = replace(self._views[side], dx=sign * dx, dy=sign * dy)
+            yield side, view, [layout.pixels_of(m.after if side else m.before, view.reach) for m in matches]
 
     def _open(self, side: int, points: Points) -> Points:
         return points.compress(self._entries[side].take(points) == _OPEN)
@@ -357,7 +365,7 @@ class Ledger:
         self._unchecked[side].reshape(-1)[points] = True
 
     def _enter(self, side: int, points: Points, entry: Entry) -> None:
-        self._entries[side].reshape(-1)[points] = entry
+        self._entries[side].reshape(-1)[points] = int(entry)
 
 
 def is_all_noise(before: Pixels, after: Pixels, points: Points, tolerances: Tolerances) -> bool:

@@ -6,7 +6,7 @@ from uicaliper.model import boxes
 from uicaliper.model.geometry import Rect
 from uicaliper.model.pixels import Mask, Pixels, Points, commonest, differs
 from uicaliper.verify.claims.solid import has_step, out_of_range
-from uicaliper.verify.claims.view import View, offsets, pick
+from uicaliper.verify.claims.view import View, around, offsets, pick
 from uicaliper.verify.tolerances import NOISE_LEVELS, SHADING_LEVELS, SHADOW_LEVELS, Tolerances
 
 # A thing that came to touch another is found by this share of its ink. The rest blends with the other's.
@@ -26,10 +26,9 @@ def is_copy(view: View, points: Points) -> Mask:
 def is_copy_along(view: View, points: Points, *, upright: bool) -> Mask:
     """For the pixels of a line: each with its two neighbours on it, so that a new gap or bump is no copy."""
     ys, xs = view.places(points)
-    steps = np.array([[0], [-1], [1]])
-    ys, xs = ys + steps * upright, xs + steps * (not upright)
-    theirs = pick(view.other, ys + view.dy, xs + view.dx)
-    return np.asarray(~differs(pick(view.own, ys, xs), theirs, view.tolerances.levels).any(axis=0))
+    steps = np.array([0, -1, 1]) * np.array([[upright], [not upright]])
+    theirs = around(view.other, ys + view.dy, xs + view.dx, *steps)
+    return np.asarray(~differs(around(view.own, ys, xs, *steps), theirs, view.tolerances.levels).any(axis=0))
 
 
 def on_edges(pixels: Pixels, tolerances: Tolerances) -> Mask:
@@ -62,19 +61,19 @@ def goes_under(line: tuple[Rect, Rect], cover: tuple[Rect, ...], slack_px: int) 
     return approach and meet and boxes.encloses(cover[0].union(cover[1]), line[1], slack_px)
 
 
-def swept_ends(view: View, old: Rect, new: Rect) -> Points:
-    """The pixels that the two ends of a line pass over as it moves."""
-    found = []
-    for across, down in ((old.x, new.x), (old.y, new.y)), ((old.right, new.right), (old.bottom, new.bottom)):
-        ys, xs = np.mgrid[min(down) - 1 : max(down) + 1, min(across) - 1 : max(across) + 1]
-        found.append(view.points(ys.ravel(), xs.ravel()))
-    return np.concatenate(found)
+def swept_ends(view: View, old: boxes.Corners, new: boxes.Corners) -> Points:
+    """The pixels that the two ends of each line pass over as it moves."""
+    starts = (np.minimum(old, new) - 1).reshape(-1, 2)
+    sizes = (np.abs(new - old) + 2).reshape(-1, 2)
+    areas = sizes.prod(axis=1)
+    along = np.arange(areas.sum()) - np.repeat(areas.cumsum() - areas, areas)
+    ys, xs = np.divmod(along, sizes[:, 0].repeat(areas))
+    return view.points(ys + starts[:, 1].repeat(areas), xs + starts[:, 0].repeat(areas))
 
 
 def keeps_its_color(view: View, points: Points) -> Mask:
     ys, xs = view.places(points)
-    steps = offsets(view.reach)
-    near = pick(view.other, ys + steps[:, :1], xs + steps[:, 1:])
+    near = around(view.other, ys, xs, *offsets(view.reach).T)
     levels = view.tolerances.edge_levels + SHADOW_LEVELS
     return np.asarray(~differs(pick(view.own, ys, xs)[None], near, levels).all(axis=0))
 

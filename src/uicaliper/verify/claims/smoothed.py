@@ -1,11 +1,14 @@
 """Smoothed: slightly blurred, the surroundings are those of the other image at a fraction of a pixel."""
 
+from functools import cache
+
 import cv2
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from uicaliper.model.pixels import Mask, Pixels, Points
-from uicaliper.verify.claims.view import View, offsets, pick
+from uicaliper.model.pixels import Mask, Pixels, Points, as_pixels, packed, places
+from uicaliper.verify.claims.view import View, around, channels, distinct_columns, offsets
 from uicaliper.verify.tolerances import NOISE_LEVELS
 
 Ink = NDArray[np.float32]
@@ -56,7 +59,7 @@ def _residues_at(view: View, points: Points) -> Ink:
     ys, xs = view.places(points)
     width = view.own.shape[1]
     squares, square_of = np.unique(ys // _CORE_PX * width + xs // _CORE_PX, return_inverse=True)
-    tops, lefts = (side * _CORE_PX for side in np.divmod(squares, width))
+    tops, lefts = (side * _CORE_PX for side in places(squares, width))
     found = [
         _residues(view, tops[at : at + _BATCH], lefts[at : at + _BATCH]) for at in range(0, len(tops), _BATCH)
     ]
@@ -64,69 +67,92 @@ def _residues_at(view: View, points: Points) -> Ink:
 
 
 def _pooled(values: Ink, shapes: Points | None) -> Ink:
-    """The last axis holds the squares. Each gets the sum over the squares of its shape."""
+    """The last axis holds the squares. Each gets the sum over the squares of its shape. `shapes` ascend from 0."""
     if shapes is None:
         return values
-    sums = np.zeros((*values.shape[:-1], shapes.max() + 1), np.float32)
-    np.add.at(sums.T, shapes, values.T)
-    return np.asarray(sums[..., shapes])
+    sums = np.add.reduceat(values, shapes.searchsorted(np.arange(shapes[-1] + 1)), axis=-1)
+    return sums.take(shapes, axis=-1)
 
 
 def _residues(view: View, tops: Points, lefts: Points, shapes: Points | None = None) -> Ink:
-    side, reach = _CORE_PX + 2 * _AROUND_PX, view.reach
     own = _windows(view.own, tops, lefts, _AROUND_PX + _BLUR_REACH)
-    other = _windows(view.other, tops + view.dy, lefts + view.dx, _AROUND_PX + _BLUR_REACH + reach + 1)
+    other = _windows(view.other, tops + view.dy, lefts + view.dx, _AROUND_PX + _BLUR_REACH + view.reach + 1)
+    if shapes is not None:
+        return _left_over(view, own, other, shapes)
+    judged, copies = distinct_columns(own, other)
+    own, other = (as_pixels(packed(windows).take(judged, axis=2)) for windows in (own, other))
+    return _left_over(view, own, other, None)[copies]
+
+
+def _left_over(view: View, own: Pixels, other: Pixels, shapes: Points | None) -> Ink:
+    side, reach, count = _CORE_PX + 2 * _AROUND_PX, view.reach, own.shape[2]
+    own, other = channels(own), channels(other)
     hue = _main_hue(own)
-    sharp, others = (np.einsum("yxnc,nc->yxn", image, hue) for image in (own, other))
+    sharp, others = _levels(own, hue), _levels(other, hue)
     fixed, moving = _blurred(sharp), _blurred(others)
     steps = offsets(reach) + reach + 1
-    costs = np.stack(
-        [np.square(moving[y : y + side, x : x + side] - fixed).sum(axis=(0, 1)) for y, x in steps]
+    costs = np.empty((2 * reach + 1, 2 * reach + 1, count), np.float32)
+    offers = np.moveaxis(sliding_window_view(moving[1:-1, 1:-1], (side, side), axis=(0, 1)), 2, -1)
+    for row, offer in zip(costs, offers, strict=True):
+        misses = (offer - fixed).reshape(len(row), -1, count)
+        np.einsum("spn,spn->sn", misses, misses, out=row)
+    y, x = steps[_pooled(costs[*(steps - 1).T], shapes).argmin(axis=0)].T
+    span = np.arange(-1, side + 1) * count
+    near = moving.take(
+        (span[:, None] * len(moving) + span)[..., None] + ((y * len(moving) + x) * count + np.arange(count))
     )
-    y, x = steps[_pooled(costs, shapes).argmin(axis=0)].T
-    span = np.arange(-1, side + 1)
-    near = moving[(span[:, None] + y)[:, None], (span[:, None] + x)[None], np.arange(len(tops))]
     fitted, fraction = _fitted(fixed, near, shapes)
     # A sharp line that moved by half a pixel is a soft one, and no move of the soft one makes it sharp again.
     softer = _blurred(sharp, _SOFTER_PX)
     left = np.maximum(fitted - np.maximum(fixed, softer), np.minimum(fixed, softer) - fitted).max(axis=(0, 1))
     left -= NOISE_LEVELS + view.tolerances.levels
     # An edge just outside the square is blurred into it, with its own contrast.
-    contrast = np.maximum(np.ptp(fixed, axis=(0, 1)), np.ptp(sharp, axis=(0, 1)) / 2)
-    contrast = np.minimum(contrast, np.ptp(moving, axis=(0, 1)))
+    peak = np.ptp(sharp, axis=(0, 1))
+    contrast = np.minimum(np.maximum(np.ptp(fixed, axis=(0, 1)), peak / 2), np.ptp(moving, axis=(0, 1)))
     # Blurring makes little of a lone speck, so the other image must have something of its contrast nearby.
-    is_speck = (
-        np.ptp(sharp, axis=(0, 1)) - NOISE_LEVELS - view.tolerances.levels
-        > np.ptp(others, axis=(0, 1)) / _LEAST_PEAK
-    )
+    is_speck = peak - NOISE_LEVELS - view.tolerances.levels > np.ptp(others, axis=(0, 1)) / _LEAST_PEAK
     is_too_far = np.abs(np.stack([x, y]) - reach - 1 + fraction).max(axis=0) > max(reach + 0.5, _FRACTION_PX)
     return np.where(is_speck | is_too_far, np.float32(np.inf), left / np.maximum(contrast, 1e-3))
 
 
-def _windows(image: Pixels, tops: Points, lefts: Points, margin: int) -> Ink:
+def _windows(image: Pixels, tops: Points, lefts: Points, margin: int) -> Pixels:
     """Rows x columns x squares x channels."""
-    span = np.arange(-margin, _CORE_PX + margin)[:, None]
-    return pick(image, (tops + span)[:, None], (lefts + span)[None]).astype(np.float32)
+    return around(image, tops, lefts, *(np.indices((_CORE_PX + 2 * margin,) * 2) - margin))
 
 
-def _main_hue(windows: Ink) -> Ink:
+def _main_hue(planes: Pixels) -> Ink:
     """For each square, the weights that turn colours into levels along its strongest contrast."""
-    flat = windows.reshape(-1, *windows.shape[2:])
-    apart = flat - flat[len(flat) // 2]
-    hue = apart[np.abs(apart).sum(axis=2).argmax(axis=0), np.arange(flat.shape[1])]
-    hue[~hue.any(axis=1)] = 1, 1, 1, 0
-    hue /= np.abs(hue).max(axis=1, keepdims=True)
-    return np.asarray(hue / np.square(hue).sum(axis=1, keepdims=True), np.float32)
+    flat = planes.reshape(4, -1, planes.shape[-1]).astype(np.int16)
+    apart = flat - flat[:, flat.shape[1] // 2, None]
+    strongest = np.abs(apart).sum(axis=0, dtype=np.int16).argmax(axis=0)
+    hue = apart[:, strongest, np.arange(len(strongest))].astype(np.float32, order="C")
+    hue[:3] += ~hue.any(axis=0)
+    hue /= np.abs(hue).max(axis=0)
+    return np.asarray(hue / np.square(hue).sum(axis=0), np.float32)
+
+
+def _levels(planes: Pixels, hue: Ink) -> Ink:
+    levels: Ink = planes[0] * hue[0]
+    for plane, weights in zip(planes[1:], hue[1:], strict=True):
+        if weights.any():
+            levels += plane * weights
+    return levels
 
 
 def _blurred(windows: Ink, sigma_px: float = _BLUR_PX) -> Ink:
-    weights = cv2.getGaussianKernel(2 * _BLUR_REACH + 1, sigma_px, cv2.CV_32F).ravel()
-    side = len(windows) - 2 * _BLUR_REACH
-    band = np.zeros((side, len(windows)), np.float32)
-    for row in range(side):
-        band[row, row : row + len(weights)] = weights
-    rows = (band @ windows.reshape(len(windows), -1)).reshape(side, *windows.shape[1:])
+    band = _band(len(windows), sigma_px)
+    rows = (band @ windows.reshape(len(windows), -1)).reshape(len(band), *windows.shape[1:])
     return np.asarray(band @ rows)
+
+
+@cache
+def _band(size: int, sigma_px: float) -> Ink:
+    """The matrix that blurs this many rows, and leaves out those at the ends."""
+    weights = cv2.getGaussianKernel(2 * _BLUR_REACH + 1, sigma_px, cv2.CV_32F).ravel()
+    band = np.zeros((size - 2 * _BLUR_REACH, size), np.float32)
+    for row in range(len(band)):
+        band[row, row : row + len(weights)] = weights
+    return band
 
 
 def _fitted(fixed: Ink, near: Ink, shapes: Points | None) -> tuple[Ink, Ink]:

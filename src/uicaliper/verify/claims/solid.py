@@ -1,10 +1,12 @@
 """A solid colour that is gone. Fills and rules must keep their exact colour, so no claim excuses it."""
 
+from itertools import pairwise
+
 import cv2
 import numpy as np
 
-from uicaliper.model.pixels import Mask, Pixels, Points, differs, packed
-from uicaliper.verify.claims.view import SEARCH_PX, View, offsets, pick
+from uicaliper.model.pixels import Mask, Pixels, Points, as_pixels, differs, packed
+from uicaliper.verify.claims.view import SEARCH_PX, View, around, offsets, pick
 from uicaliper.verify.tolerances import SHADING_LEVELS, SOLID_RUN_PX, Tolerances
 
 # A fill or a thick stroke has one colour over a square of this side. Smoothing never makes such a square.
@@ -21,6 +23,7 @@ _TINT_PX = 32
 _GRID_STEPS = 10
 # Most colours that a move uncovers lie in one of these directions.
 _COMPASS = np.array([(-1, 0), (0, 1), (1, 0), (0, -1)])
+_CORNERS = np.array([(-1, -1), (-1, 1), (1, -1), (1, 1)])
 # Past this share of an image, one test of the whole image is quicker than a search around each pixel.
 _MANY_SHARE = 0.1
 # How far these tests look around a pixel.
@@ -36,24 +39,24 @@ def suspects(view: View, points: Points, on_edges: Mask) -> Points:
     if len(flat) > _MANY_SHARE * view.own[..., 0].size:
         absent = out_of_range(view.own, view.other, view.tolerances.px + 1, view.tolerances.levels)
         flat, sure = flat[~absent.take(flat)], flat[absent.take(flat)]
-    flat = flat[_lacks(view, flat, _COMPASS * (view.reach + 1))]
+    flat = _lacking(view, flat, _COMPASS * (view.reach + 1))
 
-    near, far = np.array([[1], [-1]]), np.array([[1], [-1]]) * (SOLID_RUN_PX // 2 - 1)
+    far = SOLID_RUN_PX // 2 - 1
     ys, xs = view.places(flat)
-    is_plain = _repeats(view.own, ys, xs, near, 0) & _repeats(view.own, ys, xs, 0, near)
+    is_plain = _repeats(view.own, ys, xs, 1).all(axis=0)
     # A tinted gradient is solid nowhere, but it differs all around a pixel, which the fringe of a letter does not.
-    corners = ys + far[:, None], xs + far[None]
-    is_plain |= differs(pick(view.own, *corners), pick(view.other, *corners)).all(axis=(0, 1))
+    corners = ys, xs, *(_CORNERS.T * far)
+    is_plain |= differs(around(view.own, *corners), around(view.other, *corners)).all(axis=0)
     thin = np.concatenate([flat[~is_plain], points[on_edges]])
-    ys, xs = view.places(thin)
-    in_a_run = _repeats(view.own, ys, xs, far, 0) | _repeats(view.own, ys, xs, 0, far)
+    in_a_run = _repeats(view.own, *view.places(thin), far).any(axis=0)
     points = np.concatenate([flat[is_plain], thin[in_a_run]])
-    return np.concatenate([sure, points[_lacks(view, points, _within(view.tolerances.px))]])
+    return np.concatenate([sure, _lacking(view, points, _within(view.tolerances.px))])
 
 
-def _repeats(image: Pixels, ys: Points, xs: Points, dy: Points | int, dx: Points | int) -> Mask:
-    """Whether each pixel's colour is also at one of these offsets."""
-    return np.asarray((packed(pick(image, ys + dy, xs + dx)) == packed(pick(image, ys, xs))).any(axis=0))
+def _repeats(image: Pixels, ys: Points, xs: Points, px: int) -> Mask:
+    """Down, and then across: whether each pixel's colour is also this far to one side or the other."""
+    same = packed(around(image, ys, xs, *(_COMPASS.T * px))) == packed(pick(image, ys, xs))
+    return np.asarray(same[:2] | same[2:])
 
 
 def find(own: Pixels, other: Pixels, wanted: Mask, tolerances: Tolerances) -> tuple[Mask, Mask]:
@@ -87,18 +90,15 @@ def _within(tolerance_px: int) -> Points:
     return near if tolerance_px <= SEARCH_PX else np.concatenate([near, far])
 
 
-def _lacks(view: View, points: Points, steps: Points) -> Mask:
-    """Whether the other image has each pixel's colour at none of these offsets."""
-    ys, xs = view.places(points)
-    own, left = pick(view.own, ys, xs), np.arange(len(ys))
+def _lacking(view: View, points: Points, steps: Points) -> Points:
+    """The pixels whose colour the other image has at none of these offsets."""
     # Most colours are found at once, so the later offsets are tried on few pixels.
-    for batch in np.split(steps, [2, *range(4, len(steps), 12)]):
-        if left.size and batch.size:
-            there = pick(view.other, ys[left] + batch[:, :1], xs[left] + batch[:, 1:])
-            left = left[differs(own[left][None], there, view.tolerances.levels).all(axis=0)]
-    lacking = np.zeros(len(ys), np.bool_)
-    lacking[left] = True
-    return lacking
+    for start, stop in pairwise([0, 2, *range(4, len(steps), 20), len(steps)]):
+        if points.size:
+            there = around(view.other, *view.places(points), *steps[start:stop].T)
+            own = as_pixels(packed(view.own).take(points))
+            points = points.compress(differs(own[None], there, view.tolerances.levels).all(axis=0))
+    return points
 
 
 def has_step(pixels: Pixels, levels: int) -> Mask:

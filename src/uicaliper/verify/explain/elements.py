@@ -7,9 +7,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 from functools import cached_property
+from itertools import compress
 
 import cv2
 import numpy as np
+from msgspec.structs import astuple
 
 from uicaliper.model import boxes
 from uicaliper.model.geometry import Rect
@@ -83,6 +85,8 @@ class ImageElement:
     pieces: Sequence["ImageElement"] = ()
     sides: tuple[Color, ...] = ()
     outline: int | None = None
+    known_pixels: Points | None = field(default=None, repr=False)
+    """What `Layout.pixels_of` has worked out."""
 
     @property
     def length(self) -> int:
@@ -99,7 +103,7 @@ class Layout:
     ignored: Sequence[Rect]
     elements: list[ImageElement] = field(default_factory=list)
 
-    @property
+    @cached_property
     def width(self) -> int:
         return int(self.pixels.shape[1])
 
@@ -115,33 +119,57 @@ class Layout:
 
     def pixels_of(self, element: ImageElement, past_ends: int = 0) -> Points:
         """The pixels on both sides of its steps. A line can be followed past its ends."""
-        if element.points.size:
-            return self.both_sides(element.points)
-        box = element.box
+        if past_ends and element.kind in LINES:
+            return self._pixels_in_box(element, past_ends)
+        if element.known_pixels is None:
+            has_points = element.points.size
+            element.known_pixels = (
+                self.both_sides(element.points) if has_points else self._pixels_in_box(element)
+            )
+        return element.known_pixels
+
+    def _pixels_in_box(self, element: ImageElement, past_ends: int = 0) -> Points:
+        x, y, w, h = astuple(element.box)
         if element.kind is Kind.ROW_LINE:
-            box = Rect(box.x + 1 - past_ends, box.y - 1, box.w - 1 + 2 * past_ends, 2)
+            x, y, w, h = x + 1 - past_ends, y - 1, w - 1 + 2 * past_ends, 2
         elif element.kind is Kind.COLUMN_LINE:
-            box = Rect(box.x - 1, box.y + 1 - past_ends, 2, box.h - 1 + 2 * past_ends)
-        rows = np.arange(max(box.y, 0), min(box.bottom, len(self.pixels)))
-        return (rows[:, None] * self.width + np.arange(max(box.x, 0), min(box.right, self.width))).ravel()
+            x, y, w, h = x - 1, y + 1 - past_ends, 2, h - 1 + 2 * past_ends
+        height, width, _ = self.pixels.shape
+        rows = np.arange(max(y, 0) * width, min(y + h, height) * width, width)
+        return (rows[:, None] + np.arange(max(x, 0), min(x + w, width))).ravel()
+
+    def in_line_with(self, rows: Mask, columns: Mask) -> list[ImageElement]:
+        """The elements that may have a pixel in one of these rows, and one in one of these columns."""
+        starts, stops = (self._corners[:, :2] - 1).clip(0).T, (self._corners[:, 2:] + 1).T
+        chosen = np.ones(len(self.elements), np.bool_)
+        for flags, start, stop in zip((columns, rows), starts, stops, strict=True):
+            counts = np.append(0, flags.cumsum())
+            chosen &= counts.take(stop, mode="clip") > counts[start]
+        return list(compress(self.elements, chosen.tolist()))
+
+    @cached_property
+    def _corners(self) -> boxes.Corners:
+        return boxes.corners(element.box for element in self.elements)
 
     def run(self, pieces: Sequence[ImageElement], kind: Kind = Kind.MARK) -> ImageElement:
         """Pieces as one element."""
-        box = boxes.joint(piece.box for piece in pieces)
-        points = pieces[0].points if len(pieces) == 1 else np.sort(np.concatenate([p.points for p in pieces]))
+        box, points = pieces[0].box, pieces[0].points
+        if len(pieces) > 1:
+            box, points = boxes.joint([p.box for p in pieces]), np.concatenate([p.points for p in pieces])
+            points.sort()
         own = self.both_sides(points)
         shape = (own - (box.y * self.width + box.x)).astype(np.int32)
         look = hash((kind, shape.tobytes(), self.values.take(own).tobytes()))
-        return ImageElement(
-            kind, box, look, points, pieces, outline=pieces[0].outline if kind is Kind.JOINT else None
-        )
+        outline = pieces[0].outline if kind is Kind.JOINT else None
+        return ImageElement(kind, box, look, points, pieces, (), outline, own)
 
     @cached_property
     def in_marks(self) -> Mask:
         """The pixels on the steps of texts and icons."""
         mask = np.zeros(self.edges.above.shape, np.bool_)
-        points = np.concatenate([_NO_POINTS, *(e.points for e in self.elements if e.kind is Kind.MARK)])
-        mask.reshape(-1)[self.both_sides(points)] = True
+        for element in self.elements:
+            if element.kind is Kind.MARK:
+                mask.reshape(-1)[self.pixels_of(element)] = True
         return mask
 
     @cached_property

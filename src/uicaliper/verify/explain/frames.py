@@ -12,7 +12,7 @@ import numpy as np
 
 from uicaliper.model import boxes
 from uicaliper.model.geometry import Rect
-from uicaliper.model.pixels import Pixels, distance, to_hex
+from uicaliper.model.pixels import Pixels, differs, distance, to_hex
 from uicaliper.verify.explain import sections
 from uicaliper.verify.explain.elements import LINES, ImageElement, Kind, Layout, line_pixels
 from uicaliper.verify.explain.matches import Matching
@@ -382,7 +382,7 @@ def _doubled(
 def _strokes(layout: Layout, box: Rect) -> list[tuple[int, ...]]:
     """The colours of the rules that cross the whole box, if it has one ground."""
     rows = layout.pixels[boxes.grown(box, 0).slices][:, 2:-2]
-    if not rows.size or (rows != rows[:, :1]).any(axis=2).mean() > 0.05:
+    if not rows.size or differs(rows, rows[:, :1]).mean() > 0.05:
         return []
     colors = [tuple(color) for color in rows[:, rows.shape[1] // 2].tolist()]
     return [color for above, color in pairwise(colors) if above == colors[0] != color]

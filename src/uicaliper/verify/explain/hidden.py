@@ -4,7 +4,8 @@ A move or a resize brings no colour of its own, and a change of colour brings no
 patch that does is a second change, even where the explanation took it for a shadow or a smoothed edge.
 """
 
-from collections.abc import Collection, Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Container, Iterable, Iterator, Sequence
+from functools import cache, partial
 
 import cv2
 import numpy as np
@@ -13,10 +14,22 @@ from numpy.typing import NDArray
 from uicaliper.model import boxes
 from uicaliper.model.findings import DELTAS, Finding, places
 from uicaliper.model.geometry import Rect
-from uicaliper.model.pixels import Color, Mask, Pixels, commonest, differs, distance, packed, to_hex, unpacked
+from uicaliper.model.pixels import (
+    Color,
+    Mask,
+    Pixels,
+    Points,
+    commonest,
+    differs,
+    distance,
+    distinct,
+    packed,
+    to_hex,
+    unpacked,
+)
 from uicaliper.verify.explain import naming
 from uicaliper.verify.explain.matches import Matching, Recolor
-from uicaliper.verify.tolerances import SHADING_LEVELS, Tolerances
+from uicaliper.verify.tolerances import SHADING_LEVELS
 
 # In units: how far past a thing its shadow reaches.
 SHADOW = 2
@@ -52,6 +65,7 @@ def find_hidden(
     found: tuple[dict[Rect, Color], dict[Rect, Color]] = {}, {}
     named = {color for other in colors for color in (other.before_hex, other.after_hex)}
     known, recolors = [boxes.grown(box, margin) for box in replaced], []
+    lacking = cache(partial(_lacking_in, images, is_open, matching.tolerances.levels))
     for finding, area in swept.items():
         is_color = finding.axis == "color"
         alike = colors if is_color else moves
@@ -59,7 +73,7 @@ def find_hidden(
         told = known + [box for other in findings if other not in alike for box in areas[other]]
         # A thing may have gone out of this area with another move.
         searched = boxes.joint([area, *(swept[f] for f in moves if swept[f].intersection(area))])
-        for side, color, box in _patches(images, is_open, finding, searched, named, matching.tolerances):
+        for side, color, box in _patches(images, lacking, finding, searched, named):
             is_same_shape = is_color and _is_matched(matching, side, box)
             if any(map(box.intersection, areas[finding])) and not (
                 is_same_shape or any(map(box.intersection, told))
@@ -106,11 +120,10 @@ def _finding(colors: dict[Rect, Color], state: str) -> Finding:
 
 def _patches(
     images: tuple[Pixels, Pixels],
-    is_open: Mask,
+    lacking: Callable[[Rect], list[list[int]]],
     finding: Finding,
     searched: Rect,
     named: Container[str | None],
-    tolerances: Tolerances,
 ) -> Iterator[tuple[int, Color, Rect]]:
     """The side, colour and box of each open patch whose colour the other image lacks there, after first.
 
@@ -123,11 +136,9 @@ def _patches(
     if not (area := searched.intersection(Rect(0, 0, width, height))):
         return
     crops = [image[area.slices] for image in images]
-    starts = [_run_starts(packed(crop)) for crop in crops]
     for side in (1, 0):
         own, other = crops[side], crops[1 - side]
-        known = np.unique(packed(other)[starts[1 - side]])
-        for value in _lacking(packed(own), starts[side], is_open[area.slices], known, tolerances.levels):
+        for value in lacking(area)[side]:
             if to_hex(color := unpacked(value)) in named:
                 continue
             for box in _shapes(own, other, value, in_place=finding.axis == "color"):
@@ -138,39 +149,61 @@ def _patches(
                     yield side, color, placed
 
 
-def _run_starts(values: _Values) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """The rows and columns of the pixels that repeat neither their left nor their upper neighbour.
+def _lacking_in(images: tuple[Pixels, Pixels], is_open: Mask, levels: int, area: Rect) -> list[list[int]]:
+    """For each image, the colours of its open patches and lines in this area that the other has nowhere in it."""
+    values = [packed(image) for image in images]
+    starts = [_run_starts(side, area) for side in values]
+    colors = [side.take(points) for side, points in zip(values, starts, strict=True)]
+    known, found = [distinct(side) for side in colors], []
+    for side in (0, 1):
+        own, other = known[side], known[1 - side]
+        if (unknown := own[~_is_among(own, other)]).size:
+            corners = _open_corners(values[side], starts[side], is_open, area)
+            corners = corners.compress(_is_among(values[side].take(corners), unknown))
+            sharpest = _sharpest(values[side], corners, area)
+            found.append(
+                [v for v in sharpest if np.abs(_channels(other) - unpacked(v)).max(axis=1).min() > levels]
+            )
+        else:
+            found.append([])
+    return found
+
+
+def _is_among(values: _Values, ascending: _Values) -> Mask:
+    return np.equal(ascending.take(ascending.searchsorted(values), mode="clip"), values)
+
+
+def _run_starts(image: _Values, area: Rect) -> Points:
+    """The pixels that repeat neither their left nor their upper neighbour in the area.
 
     They are few, yet every colour is among them, and so is the top left corner of every shape.
     """
+    values, width = image[area.slices], image.shape[1]
     fresh = np.ones(values.shape, np.bool_)
     np.not_equal(values[:, 1:], values[:, :-1], out=fresh[:, 1:])
     fresh[1:] &= values[1:] != values[:-1]
-    return np.divmod(np.flatnonzero(fresh), values.shape[1])
+    points = np.flatnonzero(fresh)
+    points += points // area.w * (width - area.w) + (area.y * width + area.x)
+    return points
 
 
-def _lacking(
-    values: _Values,
-    starts: tuple[NDArray[np.intp], NDArray[np.intp]],
-    is_open: Mask,
-    known: _Values,
-    levels: int,
-) -> list[int]:
-    """The colours of open patches and lines that are not `known`, the one with the sharpest edge first."""
-    is_unknown = ~np.isin(values[starts], known)
-    ys, xs = starts[0][is_unknown], starts[1][is_unknown]
-    corners = []
-    for height, width in ((_SOLID_PX, _SOLID_PX), (1, _LINE_PX), (_LINE_PX, 1)):
-        at = np.flatnonzero((ys + height <= values.shape[0]) & (xs + width <= values.shape[1]))
-        for down, across in np.ndindex(height, width):
-            if at.size:
-                at = at[values[ys[at] + down, xs[at] + across] == values[ys[at], xs[at]]]
-        corners.append(at[is_open[ys[at] + height // 2, xs[at] + width // 2]])
-    ys, xs = (places[np.concatenate(corners)] for places in (ys, xs))
-    own, beside = (_channels(values[ys, columns]) for columns in (xs, np.maximum(xs - 1, 0)))
-    ranked = values[ys, xs][np.argsort(-np.abs(own - beside).max(axis=1), kind="stable")]
-    sharpest = list(dict.fromkeys(ranked.tolist()))[:_MOST_COLORS]
-    return [v for v in sharpest if np.abs(_channels(known) - unpacked(v)).max(axis=1).min() > levels]
+def _open_corners(image: _Values, starts: Points, is_open: Mask, area: Rect) -> Points:
+    """Those at which an open patch or line of one colour begins."""
+    found, width, colors = [], image.shape[1], image.take(starts)
+    for h, w in ((_SOLID_PX, _SOLID_PX), (1, _LINE_PX), (_LINE_PX, 1)):
+        steps = (np.arange(h)[:, None] * width + np.arange(w)).ravel()
+        at = starts.compress(image.take(starts + steps[-1], mode="clip") == colors)
+        at = at[(at // width + h <= area.bottom) & (at % width + w <= area.right)]
+        at = at.compress(is_open.take(at + h // 2 * width + w // 2))
+        found.append(at.compress((image.take(at + steps[:, None]) == image.take(at)).all(axis=0)))
+    return np.concatenate(found)
+
+
+def _sharpest(image: _Values, corners: Points, area: Rect) -> list[int]:
+    """The colours of these corners, the one with the sharpest edge first."""
+    own, beside = image.take(corners), image.take(corners - (corners % image.shape[1] > area.x))
+    ranked = own[np.argsort(-np.abs(_channels(own) - _channels(beside)).max(axis=1), kind="stable")]
+    return list(dict.fromkeys(ranked.tolist()))[:_MOST_COLORS]
 
 
 def _shapes(own: Pixels, other: Pixels, value: int, *, in_place: bool) -> Iterator[Rect]:

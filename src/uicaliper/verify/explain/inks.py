@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from uicaliper.model import boxes
 from uicaliper.model.geometry import Rect
-from uicaliper.model.pixels import Color, Pixels, distance, packed, unpacked
+from uicaliper.model.pixels import Color, Pixels, distance, packed, places, unpacked
 from uicaliper.verify.claims.glyph import Ink
 from uicaliper.verify.explain.elements import ImageElement, Layout
 from uicaliper.verify.explain.matches import Recolor
@@ -101,7 +101,7 @@ def _without_contents(layout: Layout, mark: ImageElement) -> Pixels:
     if len(mark.pieces) != 1:
         return pixels
     foreign = layout.edges.above[box.slices] | layout.edges.left[box.slices]
-    ys, xs = np.divmod(mark.points, layout.width)
+    ys, xs = places(mark.points, layout.width)
     inside = (ys < box.bottom) & (xs < box.right)
     foreign[ys[inside] - box.y, xs[inside] - box.x] = False
     x, y, w, h = cv2.boundingRect(foreign.view(np.uint8))

@@ -48,8 +48,9 @@ class Motion:
 
     def surprise(self, box: Rect, moves: NDArray[np.int64]) -> NDArray[np.float64]:
         """For each (dx, dy) row, about how many pixels it is from what the neighbours suggest."""
-        apart = np.abs(moves[:, None] - self.likely(box)).sum(axis=2) + _RANK_COST
-        cost: NDArray[np.float64] = apart.min(axis=1) + _LENGTH_COST * np.abs(moves).sum(axis=1)
+        (dx, dy), likely = moves.T.astype(np.float64), self.likely(box)
+        apart = np.abs(dx - likely[:, :1]) + np.abs(dy - likely[:, 1:]) + _RANK_COST[:, None]
+        cost: NDArray[np.float64] = apart.min(axis=0) + _LENGTH_COST * (np.abs(dx) + np.abs(dy))
         return cost
 
     def shifts(self, box: Rect) -> list[tuple[int, int]]:

@@ -6,8 +6,9 @@ import cv2
 import numpy as np
 
 from uicaliper.model.geometry import Rect
-from uicaliper.model.pixels import STRIP_ROWS, Mask, Pixels, differs, packed
+from uicaliper.model.pixels import STRIP_ROWS, Mask, Pixels, as_pixels, differs, packed
 from uicaliper.verify.claims.noise import BLOCK_PX, compression
+from uicaliper.verify.claims.view import channels
 from uicaliper.verify.tolerances import NOISE_LEVELS, Tolerances
 
 # The side of the square in which a faint difference is compared with its neighbours.
@@ -63,10 +64,12 @@ def _rounding(before: Pixels, after: Pixels, mask: Mask) -> Mask:
         return np.asarray(cv2.boxFilter(pixels.view(np.uint8), -1, window, normalize=False), np.uint8)
 
     faint &= count_around(mask & ~faint) == 0
-    if not (at := np.nonzero(faint))[0].size:
+    if not (at := np.flatnonzero(faint)).size:
         return faint
-    change = (after[at].astype(np.int16) - before[at]).sum(axis=1)
+    old, new = (
+        channels(as_pixels(packed(image).take(at))).sum(axis=0, dtype=np.int16) for image in (before, after)
+    )
     lighter, darker = np.zeros((2, *mask.shape), np.bool_)
-    lighter[at], darker[at] = change > 0, change < 0
+    lighter.reshape(-1)[at], darker.reshape(-1)[at] = new > old, new < old
     both_ways = (count_around(lighter) > 0) & (count_around(darker) > 0)
     return np.asarray(faint & ((count_around(faint) == 1) | both_ways))

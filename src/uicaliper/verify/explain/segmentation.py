@@ -3,9 +3,8 @@
 Photographs are found first, since their countless edges are not layout.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import compress
 
 import cv2
 import numpy as np
@@ -14,8 +13,8 @@ from numpy.typing import NDArray
 from uicaliper.model import boxes
 from uicaliper.model.blobs import Blobs, find_blobs
 from uicaliper.model.geometry import Rect
-from uicaliper.model.pixels import Mask, Pixels, Points, differs, packed, runs_of, unpacked
-from uicaliper.verify.explain.elements import Edges, ImageElement, Kind, Layout, find_edges, line_pixels
+from uicaliper.model.pixels import Mask, Pixels, Points, differs, packed, places, runs_of, unpacked
+from uicaliper.verify.explain.elements import Edges, ImageElement, Kind, Layout, find_edges
 from uicaliper.verify.explain.text_runs import group_into_runs
 from uicaliper.verify.tolerances import SHADOW_LEVELS
 
@@ -95,40 +94,46 @@ def _text_height(shapes: boxes.Corners) -> int:
 
 def _take_apart(layout: Layout, shapes: Blobs, edge_levels: int) -> list[ImageElement]:
     unit = layout.unit
-    straights = [runs.where(runs.lengths >= unit) for runs in _straights(layout.edges, shapes.points)]
-    is_outline = np.zeros(len(shapes.boxes), np.bool_)
+    # Most shapes are letters, which stay whole.
+    is_large = (shapes.boxes[:, 2:] - shapes.boxes[:, :2]).max(axis=1) >= _OUTLINE_SIZE * unit
+    large, numbers = shapes.where(is_large), np.flatnonzero(is_large)
+    straights = [runs.where(runs.lengths >= unit) for runs in _straights(layout.edges, large.points)]
+    is_outline = np.zeros(len(large.boxes), np.bool_)
     for runs in straights:
-        is_outline[shapes.label_at(runs.starts[runs.lengths >= _OUTLINE_SIDE * unit])] = True
-    is_outline &= (shapes.boxes[:, 2:] - shapes.boxes[:, :2]).max(axis=1) >= _OUTLINE_SIZE * unit
-    straights = [runs.where(is_outline[shapes.label_at(runs.starts)]) for runs in straights]
+        is_outline[large.label_at(runs.starts[runs.lengths >= _OUTLINE_SIDE * unit])] = True
+    straights = [runs.where(is_outline[large.label_at(runs.starts)]) for runs in straights]
 
-    is_straight = np.zeros(len(shapes.points), np.bool_)
-    elements = []
+    is_straight = np.zeros(layout.values.size, np.bool_)
+    elements: list[ImageElement] = []
     for runs in straights:
-        is_straight[shapes.points.searchsorted(runs.points())] = True
-        outlines = shapes.label_at(runs.starts).tolist()
-        for start, length, outline in zip(runs.starts.tolist(), runs.lengths.tolist(), outlines, strict=True):
-            elements.append(_line(layout, runs.kind, start, length, outline))
+        is_straight[runs.points()] = True
+        elements += _lines(layout, runs, numbers[large.label_at(runs.starts)].tolist())
 
-    blobs = find_blobs(shapes.points[~is_straight], layout.width)
-    glyphs = []
-    is_joint = _joints(blobs, straights, layout.width).tolist()
-    is_faint = _faint(layout, blobs, edge_levels)
-    for mask in (layout.edges.above, layout.edges.left):
-        mask.reshape(-1)[blobs.points[is_faint[blobs.labels]]] = False
-    described = zip(blobs.split(), blobs.boxes.tolist(), is_joint, strict=True)
-    for points, sides, joint in compress(described, ~is_faint):
-        left, top, right, bottom = sides
-        piece = ImageElement(
-            Kind.MARK, Rect(left, top, max(right - left, 1), max(bottom - top, 1)), points=points
-        )
-        if joint:
-            piece.outline = int(shapes.labels[shapes.points.searchsorted(points[0])])
+    rest = find_blobs(large.points.compress(~is_straight.take(large.points)), layout.width)
+    parts = _pieces(layout, rest, edge_levels)
+    glyphs = [piece for piece in _pieces(layout, shapes.where(~is_large), edge_levels) if piece]
+    starts = np.array([piece.points[0] if piece else 0 for piece in parts], np.intp)
+    outlines, is_joint = shapes.label_at(starts).tolist(), _joints(rest, straights, layout.width).tolist()
+    for piece, outline, joint in zip(parts, outlines, is_joint, strict=True):
+        if piece and joint:
+            piece.outline = outline
             elements.append(layout.run([piece], Kind.JOINT))
-        else:
+        elif piece:
             glyphs.append(piece)
+    glyphs.sort(key=lambda piece: piece.points.item(0))
     walls = boxes.corners(line.box for line in elements if line.kind is Kind.COLUMN_LINE)
     return elements + [layout.run(pieces) for pieces in group_into_runs(glyphs, unit, walls)]
+
+
+def _pieces(layout: Layout, blobs: Blobs, edge_levels: int) -> list[ImageElement | None]:
+    """A mark for each blob. A faint one gets none, and its steps are erased."""
+    is_faint = _faint(layout, blobs, edge_levels)
+    for mask in (layout.edges.above, layout.edges.left) if is_faint.any() else ():
+        mask.reshape(-1)[blobs.where(is_faint).points] = False
+    corners, sizes = blobs.boxes[:, :2].T, (blobs.boxes[:, 2:] - blobs.boxes[:, :2]).clip(1).T
+    rects, kind = map(Rect, *corners.tolist(), *sizes.tolist()), Kind.MARK
+    described = zip(rects, blobs.split(), is_faint.tolist(), strict=True)
+    return [None if faint else ImageElement(kind, box, 0, points) for box, points, faint in described]
 
 
 def _faint(layout: Layout, blobs: Blobs, edge_levels: int) -> NDArray[np.bool_]:
@@ -143,7 +148,8 @@ def _faint(layout: Layout, blobs: Blobs, edge_levels: int) -> NDArray[np.bool_]:
             clear[labels[differs(here, there, edge_levels + SHADOW_LEVELS)]] = True
 
     look_at(np.s_[::_SAMPLE_STEP])
-    look_at(np.flatnonzero(~clear.take(blobs.labels)))
+    if not clear.all():
+        look_at(np.flatnonzero(~clear.take(blobs.labels)))
     return ~clear
 
 
@@ -151,14 +157,12 @@ def _straights(edges: Edges, points: Points) -> list[_Straights]:
     """A step is straight while neither of its sides changes along it, which is never so for long in text."""
     height, width = edges.above.shape
     above, left = edges.above.reshape(-1), edges.left.reshape(-1)
-    is_above, is_left = above[points], left[points]
-    rows = points[is_above & ~is_left]
-    rows = rows[~left[rows - width]]
-    columns = points[is_left & ~is_above]
-    ys, xs = np.divmod(columns[~above[columns - 1]], width)
+    rows, columns = points.compress(~left.take(points)), points.compress(~above.take(points))
+    rows = rows.compress(~left.take(rows - width))
+    ys, xs = places(columns.compress(~above.take(columns - 1)), width)
     row_starts, row_lengths = _consecutive(rows + rows // width)  # A spare place keeps rows from joining.
     column_starts, column_lengths = _consecutive(np.sort(xs * (height + 1) + ys))
-    xs, ys = np.divmod(column_starts, height + 1)
+    xs, ys = places(column_starts, height + 1)
     return [
         _Straights(Kind.ROW_LINE, row_starts - row_starts // (width + 1), row_lengths, 1),
         _Straights(Kind.COLUMN_LINE, ys * width + xs, column_lengths, width),
@@ -170,18 +174,19 @@ def _consecutive(numbers: Points) -> tuple[Points, Points]:
     return numbers[firsts], np.diff(firsts, append=len(numbers))
 
 
-def _line(layout: Layout, kind: Kind, start: int, length: int, outline: int) -> ImageElement:
-    """Its box takes in the pixel before the run, which is a corner and so not straight."""
-    y, x = divmod(start, layout.width)
-    if kind is Kind.ROW_LINE:
-        box = Rect(max(x - 1, 0), y, length + (x > 0), 0)
-    else:
-        box = Rect(x, max(y - 1, 0), 0, length + (y > 0))
-    line = ImageElement(kind, box, outline=outline)
-    values = packed(line_pixels(layout.pixels, line))
-    line.look = hash((kind, values.tobytes()))
-    line.sides = tuple(map(unpacked, values[:, values.shape[1] // 2].tolist()))
-    return line
+def _lines(layout: Layout, runs: _Straights, outlines: list[int]) -> Iterator[ImageElement]:
+    """The box of each takes in the pixel before the run, which is a corner and so not straight."""
+    kind, values = runs.kind, packed(layout.pixels)
+    across, along = places(runs.starts, layout.width)
+    if kind is Kind.COLUMN_LINE:
+        across, along, values = along, across, values.T
+    starts = (along - 1).clip(0)
+    described = zip(across.tolist(), starts.tolist(), (along + runs.lengths).tolist(), outlines, strict=True)
+    for at, start, stop, outline in described:
+        box = Rect(start, at, stop - start, 0) if kind is Kind.ROW_LINE else Rect(at, start, 0, stop - start)
+        own = values[at - 1 : at + 1, start + 1 : stop]
+        sides = tuple(map(unpacked, own[:, (stop - start - 1) // 2].tolist()))
+        yield ImageElement(kind, box, hash((kind, own.tobytes())), sides=sides, outline=outline)
 
 
 def _joints(blobs: Blobs, straights: Sequence[_Straights], width: int) -> NDArray[np.bool_]:
