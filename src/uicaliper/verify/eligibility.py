@@ -1,5 +1,7 @@
 """Which of the lenient claims the ledger may try on which things. Each test here can only leave more pixels open."""
 
+from collections import defaultdict
+
 import numpy as np
 
 from uicaliper.model import boxes
@@ -14,6 +16,8 @@ from uicaliper.verify.explain.matches import Match, Matching
 STROKE_UNITS = 2
 # The slow claims first try this many pixels of a thing, and leave it open if most of them are far off.
 _SAMPLES = 5
+# Of the things that made one move, this many of the largest are tried first.
+_WITNESSES = 6
 
 
 def may_fit_whole(matching: Matching, match: Match) -> bool:
@@ -84,13 +88,39 @@ def _near(layout: Layout, points: Points) -> list[ImageElement]:
     return layout.in_line_with(rows, columns)
 
 
-def plainly_other(view: View, things: dict[ImageElement, Points]) -> set[ImageElement]:
-    """Judged by a few of each thing's open pixels, to save time."""
-    large = [
-        element
-        for element, points in things.items()
-        if len(points) > max(4 * _SAMPLES, element.points.size // 2)
-    ]
+def far_moves(matching: Matching) -> dict[ImageElement, tuple[int, int]]:
+    """For each thing that is the same pixels beyond the tolerance, in either image, how far it went."""
+    px = matching.tolerances.px
+    far = (m for m in matching.matches if m.before.look == m.after.look and m.reach > px)
+    return {element: (match.dx, match.dy) for match in far for element in (match.before, match.after)}
+
+
+def plainly_other(
+    view: View, things: dict[ImageElement, Points], moves: dict[ImageElement, tuple[int, int]]
+) -> set[ImageElement]:
+    """The things, given with their open pixels, that are not worth a search.
+
+    Once one thing has plainly gone far away, so have all that made the same move.
+    """
+    groups = defaultdict(list)
+    for element in things:
+        groups[moves.get(element)].append(element)
+    alone = groups.pop(None, [])
+    for group in groups.values():
+        group.sort(key=lambda element: len(things[element]), reverse=True)
+    found = _far_off(view, things, alone + [e for group in groups.values() for e in group[:_WITNESSES]])
+    doubted = []
+    for group in groups.values():
+        if found.isdisjoint(group[:_WITNESSES]):
+            doubted += group[_WITNESSES:]
+        else:
+            found.update(group)
+    return found | _far_off(view, things, doubted)
+
+
+def _far_off(view: View, things: dict[ImageElement, Points], chosen: list[ImageElement]) -> set[ImageElement]:
+    """Judged by a few of each thing's open pixels."""
+    large = [e for e in chosen if len(things[e]) > max(4 * _SAMPLES, e.points.size // 2)]
     if not large:
         return set()
     shares = (np.arange(_SAMPLES) + 0.5) / _SAMPLES

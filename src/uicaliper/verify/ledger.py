@@ -81,9 +81,9 @@ class Ledger:
             self._close_redrawn(matching, match)
         for side, layout, leftovers in sides:
             self._close_touching(side, layout, leftovers)
-        outgrown = eligibility.outgrown(matching)
+        outgrown, moves = eligibility.outgrown(matching), eligibility.far_moves(matching)
         for side, layout, leftovers in sides:
-            self._close_by_search(side, layout, leftovers, outgrown)
+            self._close_by_search(side, layout, leftovers, outgrown, moves)
         carried = {
             e for side, layout, leftovers in sides for e in self._follow(side, layout, leftovers, motion)
         }
@@ -216,7 +216,12 @@ class Ledger:
                     self._close(either, blended, Entry.REDRAWN)
 
     def _close_by_search(
-        self, side: int, layout: Layout, leftovers: list[ImageElement], outgrown: set[ImageElement]
+        self,
+        side: int,
+        layout: Layout,
+        leftovers: list[ImageElement],
+        outgrown: set[ImageElement],
+        moves: dict[ImageElement, tuple[int, int]],
     ) -> None:
         """The claims that need no proposal. They are slow, so what is plainly another thing is left open."""
         view, wanted = self._views[side], self._entries[side] == _OPEN
@@ -226,7 +231,7 @@ class Ledger:
         elements = dict.fromkeys([*layout.in_line_with(rows, wanted.any(axis=0)), *leftovers])
         wanted &= self._on_edges[side]
         things = {e: points for e in elements if (points := self._open(side, layout.pixels_of(e))).size}
-        others = eligibility.plainly_other(view, things) | (outgrown & things.keys())
+        others = eligibility.plainly_other(view, things, moves) | (outgrown & things.keys())
         for element in others:
             wanted.reshape(-1)[things[element]] = False
         points = np.flatnonzero(wanted)
