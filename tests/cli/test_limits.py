@@ -75,6 +75,11 @@ def snapshot(tree):
     Image.new("RGB", (9, 9)).save("a.png", pnginfo=info)
 
 
+def accept_bitmap(side):
+    shutil.copytree(ROOT / "tests/samples/accepted-v1", "rec/accepted")
+    bitmap("rec/accepted/step-002.png", side)
+
+
 VERIFY, REPLAY = ("verify", FORM, "a.png"), ("replay", "rec", "--title", "never looked for")
 REFUSED = {
     "image": (VERIFY, lambda: bitmap("a.png", 20_000), "limit of 268 megapixels"),
@@ -87,6 +92,12 @@ REFUSED = {
     "deep key": (VERIFY, lambda: write("uicaliper.toml", "a." * 99_999 + "a=1"), "limit of 32 levels"),
     "shard": (("merge", "shard"), lambda: fill_with_zeros("shard"), TOO_LONG),
     "shot": (REPLAY, lambda: bitmap("rec/screenshots/0001_after.png", 9000), "limit of 80 megapixels"),
+    "shot's file": (
+        REPLAY,
+        lambda: os.truncate("rec/screenshots/0001_after.png", CAP_BYTES),
+        "limit of 320 MB",
+    ),
+    "accepted picture": (REPLAY, lambda: accept_bitmap(9000), "limit of 80 megapixels"),
     "deep look": (REPLAY, lambda: write("rec/accepted/steps.json", deep(9999)), "limit of 300 levels"),
 }
 

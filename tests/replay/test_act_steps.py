@@ -43,6 +43,14 @@ def test_a_wrong_last_step_stops_the_first(cli, monkeypatch, step, complaint):
     assert "hunter2" not in done.err
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_steps_are_read_as_powershell_pipes_them(cli, monkeypatch, encoding):
+    steps = json.dumps([{"action": "click", "x": 120.0, "y": 40.0}, {"action": "press", "key": "Entr"}])
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(steps.encode(encoding))))
+
+    assert "Step 2: There is no key" in cli("act", "--title", "None such", "--steps").err
+
+
 def test_a_secret_comes_from_a_variable_whose_name_is_checked(cli):
     missing = cli("act", "--title", "None such", "fill", "--name", "Key", "--secret", "NOT_SET")
     mistaken = cli("act", "--title", "None such", "fill", "--name", "Key", "--secret", "hunter2")

@@ -3,7 +3,7 @@
 import os
 import re
 
-from uicaliper.desktop.tree.secrets import SECRET_PREFIX
+from uicaliper.desktop.tree.secrets import SECRET_PREFIX, check_secret
 from uicaliper.model.actions import MASK
 from uicaliper.model.errors import BadInput
 
@@ -42,4 +42,5 @@ def secret(variable: str) -> str:
     own, shared = SECRET_PREFIX + name, SECRET_PREFIX + name.rpartition("__")[2]
     if not (text := os.environ.get(own, os.environ.get(shared))):
         raise BadInput(f"The environment variable {own} is not set. Set it to the text to type.")
-    return Secret(text)
+    check_secret(own if own in os.environ else shared, text := Secret(text))
+    return text

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from uicaliper.files import git
-from uicaliper.files.limits import MAX_IMAGE_BYTES, MAX_PIXELS, MAX_SHOT_PIXELS
+from uicaliper.files.limits import MAX_IMAGE_BYTES, MAX_PIXELS, MAX_SHOT_BYTES, MAX_SHOT_PIXELS
 from uicaliper.files.overwrites import read_head
 from uicaliper.files.whole_file import read_whole
 from uicaliper.model.errors import BadInput
@@ -146,6 +146,8 @@ def open_shot(path: Path) -> Iterator[Image]:
                 f"it is too large, {image.width}x{image.height} pixels against a limit of "
                 f"{MAX_SHOT_PIXELS // 10**6} megapixels"
             )
+        if os.fstat(file.fileno()).st_size > MAX_SHOT_BYTES:
+            raise ValueError(f"it is too large, over the limit of {MAX_SHOT_BYTES // 10**6} MB")
         yield image
 
 

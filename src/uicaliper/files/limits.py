@@ -16,6 +16,8 @@ MAX_PIXELS = 1 << 28
 MAX_IMAGE_BYTES = 8 * MAX_PIXELS
 # More than a window across two 8K monitors, and less than Pillow warns about.
 MAX_SHOT_PIXELS = 80_000_000
+# The largest shot, stored without compression and with alpha.
+MAX_SHOT_BYTES = 4 * MAX_SHOT_PIXELS
 # Several times the largest real tree. Without a limit, a file with no line ends would be held in memory whole.
 MAX_LINE_CHARS = 32_000_000
 # An empty object takes 25 times its text in memory, so a line's length alone does not bound the memory that it

@@ -26,7 +26,8 @@ def read_notes(path: Path) -> tuple[list[NotesLine], int]:
 
 
 def _parse(text: str) -> NotesLine:
-    line: NotesLine = msgspec.json.decode(text, type=NotesLine)
+    # As for steps: joined files have a byte order mark at each seam, and some tools write 1.0 for 1.
+    line: NotesLine = msgspec.json.decode(text.lstrip("\ufeff"), type=NotesLine, strict=False)
     if line.schema_version > SCHEMA_VERSION:
         raise ValueError(f"it has schema version {line.schema_version}, so update uicaliper to read it")
     to_ms(line.ts)

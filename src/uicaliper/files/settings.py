@@ -169,17 +169,19 @@ def _app(given: object, folder: Path) -> AppSettings:
         raise _Wrong('env in [app] must be a table of texts. Write it as in env = { LANG = "C.UTF-8" }')
     timeout = table.get("timeout", STEP_TIMEOUT_S)
     if type(timeout) not in (int, float) or not 0 < timeout < math.inf:
-        raise _Wrong(f"timeout in [app] is {timeout!r}. Give a number of seconds above 0")
+        raise _Wrong(f"timeout in [app] is {_shown(timeout)}. Give a number of seconds above 0")
     return AppSettings(folder=str(folder), launch=tuple(launch), env=env, timeout_s=timeout, **texts)
 
 
 def _settings(table: dict[str, Any], where: str) -> Settings:
     tolerance = table.get("tolerance")
     if tolerance is not None and (type(tolerance) is not int or not 0 <= tolerance <= MAX_TOLERANCE_PX):
-        raise _Wrong(f"tolerance {where} is {tolerance!r}. Give whole pixels from 0 to {MAX_TOLERANCE_PX}")
+        raise _Wrong(
+            f"tolerance {where} is {_shown(tolerance)}. Give whole pixels from 0 to {MAX_TOLERANCE_PX}"
+        )
     scale = table.get("scale")
     if scale is not None and (type(scale) not in (int, float) or not 1 <= scale <= MAX_SCALE):
-        raise _Wrong(f"scale {where} is {scale!r}. Give the pixels to a point, from 1 to {MAX_SCALE}")
+        raise _Wrong(f"scale {where} is {_shown(scale)}. Give the pixels to a point, from 1 to {MAX_SCALE}")
     if "mode" in table:
         _require_one_of(table["mode"], get_args(Mode), f"mode {table['mode']!r} {where}")
     boxes = _typed(table.get("ignore", []), list[list[int]], f"ignore {where}", "[[x, y, w, h], ...]")
@@ -218,6 +220,11 @@ def _waiver(given: object, where: str) -> Waiver:
         bound = {"color": "color", "content": "box and look"}.get(waiver.axis, "dx, dy, dw or dh")
         raise _Wrong(f"there is no bound {where}. Give {'box' if is_bounded else bound}, as a failure prints")
     return msgspec.structs.replace(waiver, box=waiver.box and _box(waiver.box, f"box {where}"))
+
+
+def _shown(value: object) -> str:
+    """For what should have been a number. In quotes, it looks like one."""
+    return f"the text {value!r}, since it has quotes" if isinstance(value, str) else repr(value)
 
 
 def _box(numbers: Collection[int], what: str) -> Box:

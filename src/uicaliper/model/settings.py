@@ -32,6 +32,7 @@ IMAGE_EXTENSIONS = (
     ".hdr", ".pbm", ".pgm", ".ppm", ".pnm", ".pam", ".xwd", ".xpm", ".ico", ".icns", ".psd", ".svg", ".svgz",
     ".emf", ".wmf",
 )  # fmt: skip
+_PLAIN_SIGNS = str.maketrans("\\\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}", "/  ")
 
 BACKENDS = ("auto", "atspi", "uia", "msaa", "flaui", "swa")
 """What `--backend` takes. `flaui` and `swa` are older names for UI Automation; on Linux they mean `auto`."""
@@ -81,7 +82,7 @@ class _ByPattern(Generic[T]):
         self._entries = list(entries)
         self._places: dict[str | None, list[int]] = {}
         for place, (pattern, _) in enumerate(self._entries):
-            name = None if "*" in pattern or "?" in pattern else unicodedata.normalize("NFC", pattern)
+            name = None if "*" in pattern or "?" in pattern else _as_typed(pattern)
             self._places.setdefault(name, []).append(place)
 
     def matching(self, screen: str) -> list[T]:
@@ -153,13 +154,18 @@ class AppSettings(msgspec.Struct, frozen=True, kw_only=True):
 
 def matches(pattern: str, screen: str) -> bool:
     """`*` and `?` are wildcards. Brackets are literal, since test ids are full of them. `.png` may be left out."""
-    pattern = unicodedata.normalize("NFC", pattern.replace("[", "[[]"))
+    pattern = _as_typed(pattern).replace("[", "[[]")
     return any(fnmatch.fnmatchcase(name, pattern) for name in _names_of(screen))
 
 
 def _names_of(screen: str) -> tuple[str, ...]:
-    screen = unicodedata.normalize("NFC", screen)
+    screen = _as_typed(screen)
     stem = screen.removesuffix(".png")
     return (
         (screen,) if screen.lower().endswith(IMAGE_EXTENSIONS) and stem == screen else (stem, f"{stem}.png")
     )
+
+
+def _as_typed(name: str) -> str:
+    """Windows users write a path with backslashes, and macOS puts a no-break space into the names of screenshots."""
+    return unicodedata.normalize("NFC", name).translate(_PLAIN_SIGNS)

@@ -131,16 +131,7 @@ class ReplayFiles:
     def shot(self, file: str, frame: ShotFrame | None) -> Path:
         """Raises `BadInput` unless it is there, at full size and lossless."""
         path = self._inside(self._files.screenshots, file)
-        try:
-            with open_shot(path) as image:
-                if image.format not in ("PNG", "JPEG"):
-                    raise ValueError("it is neither PNG nor JPEG")
-                kind, width = image.format, image.width
-                image.verify()
-        except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
-            raise BadInput(
-                f"The picture {path} cannot be read ({error}). Restore it, or record again."
-            ) from error
+        kind, width = _format_and_width(path, "Restore it, or record again.")
         scale = (
             width / frame.rect.w if frame and frame.rect and frame.rect.w else (frame and frame.scale) or 1
         )
@@ -170,7 +161,10 @@ class ReplayFiles:
         except (msgspec.DecodeError, ValueError, RecursionError) as error:
             cause = TOO_DEEP if isinstance(error, RecursionError) else error
             raise BadInput(f"{self._index} is damaged ({cause}). {remedy}") from error
-        return {key: (entry, self._inside(self._accepted, entry.file)) for key, entry in keyed.items()}
+        found = {key: (entry, self._inside(self._accepted, entry.file)) for key, entry in keyed.items()}
+        for _, path in found.values():
+            _format_and_width(path, f"Restore it, or remove the folder {self._accepted}.")
+        return found
 
     def accept(self, snapshots: Sequence[tuple[Step, StepSnapshot]]) -> None:
         """The recording itself stays as it is; removing the folder `accepted` undoes this."""
@@ -208,3 +202,16 @@ class ReplayFiles:
         if must_exist and not path.is_file():
             raise BadInput(f"The picture {path} is missing. Restore it, or record again.")
         return path
+
+
+def _format_and_width(path: Path, remedy: str) -> tuple[str, int]:
+    """Raises `BadInput` for a picture that would fail to decode in the middle of a replay."""
+    try:
+        with open_shot(path) as image:
+            if image.format not in ("PNG", "JPEG"):
+                raise ValueError("it is neither PNG nor JPEG")
+            found = image.format, image.width
+            image.verify()
+    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
+        raise BadInput(f"The picture {path} cannot be read ({error}). {remedy}") from error
+    return found

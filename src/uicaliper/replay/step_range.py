@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from uicaliper.desktop.tree.secrets import SECRET_PREFIX
+from uicaliper.desktop.tree.secrets import SECRET_PREFIX, check_secret
 from uicaliper.model.errors import BadInput
 from uicaliper.replay.plan_script import WINDOW_MOVE, ScriptLine, check_typable
 
@@ -91,6 +91,7 @@ def secrets_for(
             continue
         name = variable_in_use(line.secret, recording, given)
         if text := given.get(name):
+            check_secret(name, text)
             try:
                 check_typable(text)
             except BadInput:

@@ -56,9 +56,9 @@ class Calibration:
     def _read(self) -> dict[tuple[int, str], VaryingStep]:
         text = read_whole_text(self._path, _MOST_BYTES, _REMEDY)
         try:
-            if (version := msgspec.json.decode(text, type=_Version).schema_version) != _VERSION:
+            if (version := msgspec.json.decode(text, type=_Version, strict=False).schema_version) != _VERSION:
                 raise BadInput(f"{self._path} has version {version}. Upgrade uicaliper to read it.")
-            steps = msgspec.json.decode(text, type=_File).steps
+            steps = msgspec.json.decode(text, type=_File, strict=False).steps
             if any(len(regions) > _MOST_REGIONS for step in steps for regions in step.regions.values()):
                 raise ValueError(f"a step has more than {_MOST_REGIONS} regions")
             return {(to_ms(step.ts), step.type): step for step in steps}

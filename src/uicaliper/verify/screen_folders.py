@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Generic, NamedTuple, TypeVar
 
 from uicaliper.files import git
+from uicaliper.files.limits import MAX_IMAGE_BYTES
 from uicaliper.model.errors import BadInput
 from uicaliper.model.findings import Criteria
 from uicaliper.model.settings import IMAGE_EXTENSIONS
@@ -121,7 +122,8 @@ def file_digest(path: Place | None) -> str:
         if isinstance(path, str):
             return hashlib.sha256(git.read_file(path)).hexdigest()
         with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+            is_refused = os.fstat(file.fileno()).st_size > MAX_IMAGE_BYTES
+            return "" if is_refused else hashlib.file_digest(file, "sha256").hexdigest()
     except (OSError, BadInput):
         return ""
 

@@ -60,11 +60,11 @@ def read_run(path: Path) -> tuple[list[Comparison], Summary]:
             check_text_line(line)
             if not line.strip():
                 continue
-            head = msgspec.json.decode(line, type=_Head)
+            head = msgspec.json.decode(line, type=_Head, strict=False)
             if head.schema_version != SCHEMA_VERSION:
                 raise BadInput(f"{path} is of version {head.schema_version}. Upgrade uicaliper to read it.")
             if head.type == "summary":
-                summaries.append(msgspec.json.decode(line, type=Summary))
+                summaries.append(msgspec.json.decode(line, type=Summary, strict=False))
             else:
                 results.append(_stored_result(line))
         except (msgspec.DecodeError, ValueError, RecursionError) as error:
@@ -85,7 +85,7 @@ def read_run(path: Path) -> tuple[list[Comparison], Summary]:
 
 def _stored_result(line: str) -> Comparison:
     """Version 0.1.0 kept no account, and the empty one that stands in for it would be false."""
-    result = msgspec.json.decode(line, type=Comparison)
+    result = msgspec.json.decode(line, type=Comparison, strict=False)
     is_whole = result.account and sum(msgspec.structs.astuple(result.account)) == result.diff_pixels
     return result if is_whole else msgspec.structs.replace(result, account=None)
 

@@ -9,6 +9,7 @@ from tests.verify.trees import phone
 from tests.verify.trees.phone import SECRET, SUFFIXES, draw, parts
 from uicaliper.files import limits
 from uicaliper.model.geometry import Rect
+from uicaliper.verify.trees import loading, playwright
 from uicaliper.verify.trees.beside import copy_of_tree, tree_names
 from uicaliper.verify.trees.fitting import fit
 from uicaliper.verify.trees.parsing import parse_tree, without_secrets
@@ -161,6 +162,8 @@ BAD = {
     "other JSON": ('{"value": 1}', "no tree of uiautomator"),
     "cut XML": (f'<hierarchy>\n<node text="{SECRET}', "damaged or cut short at line 2"),
     "cut JSON": (f'[{{"role": "{SECRET}', "damaged or cut short"),
+    "edited JSON": ('[\n{"role": "é"},\n{"role": "a",}\n]', "damaged or cut short at line 3"),
+    "fenced": ("```yaml\n- button\n```", "starts with a code fence"),
     "cut YAML": (f'- button\n- textbox: "{SECRET}', "YAML is damaged"),
     "odd line": (f"- textbox {SECRET}", "no control of Playwright's"),
     "odd field": (f'[{{"role": "button", "box": {{"x": "{SECRET}", "y": 0, "width": 1, "height": 1}}}}]', "wrong kind"),
@@ -182,6 +185,17 @@ def test_a_bad_file_is_refused_with_its_cause_and_is_not_quoted(case):
         parse_tree(text.encode())
 
     assert SECRET not in str(refusal.value)
+
+
+@pytest.mark.parametrize("text", ["- cell\n" * 21, json.dumps([{"role": "row", "children": ["a"] * 10}])])
+def test_a_page_past_the_limit_is_refused_before_it_is_copied(monkeypatch, text):
+    monkeypatch.setattr(limits, "MAX_CONTROLS", 10)
+    monkeypatch.setattr(loading, "_MOST_YAML_ENTRIES", 20)
+    monkeypatch.delattr("yaml.load")
+    monkeypatch.delattr(playwright, "_item")
+
+    with pytest.raises(ValueError, match=limits.TOO_MANY_CONTROLS):
+        parse_tree(text.encode())
 
 
 def test_a_tree_is_named_after_its_image_without_the_extension():

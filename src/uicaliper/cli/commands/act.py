@@ -4,13 +4,18 @@ import argparse
 import logging
 import os
 import sys
-from typing import get_args
+from typing import TYPE_CHECKING, get_args
 
 import msgspec
 
 from uicaliper.cli import exit_codes, options
+from uicaliper.files.limits import TOO_DEEP
+from uicaliper.files.text import decode_text
 from uicaliper.model.actions import ActionName
 from uicaliper.model.errors import BadInput
+
+if TYPE_CHECKING:
+    from uicaliper.replay.act_steps import Step
 
 log = logging.getLogger(__name__)
 
@@ -67,12 +72,7 @@ def run(args: argparse.Namespace) -> int:
         given["text"] = str(secret(args.secret))
     if not (args.action or args.steps) or (args.steps and given):
         raise BadInput("Give either an ACTION with its flags, or --steps alone.")
-    try:
-        steps = msgspec.json.decode(_standard_input(), type=list[Step]) if args.steps else [Step(**given)]
-    except msgspec.DecodeError as error:
-        raise BadInput(
-            f'Bad steps: {error}. Give a list such as [{{"action": "click", "ref": "e12"}}].'
-        ) from None
+    steps = _steps_from_stdin() if args.steps else [Step(**given)]
     check_all(steps)
     # An app may show a password in answer to a later command, which can know it only from these.
     secrets = [value for name, value in os.environ.items() if name.startswith(SECRET_PREFIX) and value]
@@ -84,10 +84,19 @@ def run(args: argparse.Namespace) -> int:
     return exit_codes.OK
 
 
-def _standard_input() -> bytes:
+def _steps_from_stdin() -> "list[Step]":
+    from uicaliper.replay.act_steps import Step
+
     content = sys.stdin.buffer.read(_MOST_BYTES + 1) if sys.stdin else b""
     if len(content) > _MOST_BYTES:
         raise BadInput(
             f"The steps are over the limit of {_MOST_BYTES >> 20} MiB. Give fewer, or shorter texts."
         )
-    return content
+    try:
+        # PowerShell pipes text with a byte order mark, and writes 120.0 for 120.
+        return msgspec.json.decode(decode_text(content), type=list[Step], strict=False)
+    except (ValueError, RecursionError) as error:
+        cause = TOO_DEEP if isinstance(error, RecursionError) else error
+        raise BadInput(
+            f'Bad steps: {cause}. Give a list such as [{{"action": "click", "ref": "e12"}}].'
+        ) from None

@@ -14,6 +14,7 @@ from msgspec.structs import replace
 
 from uicaliper.desktop.tree.cells import column_titles
 from uicaliper.desktop.tree.controls import CANVASES, TEXT_FIELDS, paths
+from uicaliper.model.errors import BadInput
 from uicaliper.model.node import DOTS, Node
 
 SECRET_PREFIX = "UICALIPER_SECRET_"  # of the variables that hold what a replay types for masked text
@@ -38,6 +39,15 @@ _VERBS = frozenset((
 ))  # fmt: skip
 _OBJECTS = frozenset((*_PASSWORD_WORDS, "pin", "new", "your", "my", "the", "to", "clipboard"))
 _ITEMS = ("ListItem", "TreeItem")
+
+
+def check_secret(variable: str, text: str) -> None:
+    """A shell that reads a file with Windows line ends leaves this in the value, where it would be typed as Enter."""
+    __tracebackhide__ = True  # pytest would print the text
+    if text.endswith("\r"):
+        raise BadInput(
+            f"{variable} ends with a carriage return. Save the file that sets it with Unix line ends (LF)."
+        )
 
 
 def holds_secret(node: Node) -> bool:

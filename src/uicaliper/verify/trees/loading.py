@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 XML_ROOT = re.compile(r"<(hierarchy|AppiumAUT|XCUIElementTypeApplication)[\s/>]")
 _MOST_YAML_EVENTS = 8 * limits.MAX_CONTROLS  # A control with children is five, and a property of it four.
+_MOST_YAML_ENTRIES = 2 * limits.MAX_CONTROLS  # A control is an entry of a list, and so is a link's address.
 
 
 @contextlib.contextmanager
@@ -47,8 +48,10 @@ def load_json(text: str) -> Any:
     limits.check_line(text)
     try:
         return msgspec.json.decode(text)
-    except msgspec.DecodeError:
-        raise limits.Refused("its JSON is damaged or cut short") from None
+    except msgspec.DecodeError as error:
+        at = re.search(r"\(byte (\d+)\)$", str(error))
+        line = text.encode()[: int(at[1]) if at else None].count(b"\n") + 1
+        raise limits.Refused(f"its JSON is damaged or cut short at line {line}") from None
 
 
 def load_yaml(text: str) -> Any:
@@ -57,15 +60,19 @@ def load_yaml(text: str) -> Any:
 
     try:
         # The loader recurses in C, and would crash on deep nesting. Its parser does not recurse.
-        depth = 0
+        are_lists, entries = [False], 0  # for each collection that is open
         for count, event in enumerate(yaml.parse(text, yaml.CBaseLoader)):
-            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
-            if isinstance(event, yaml.AliasEvent):
+            entries += are_lists[-1] and isinstance(event, yaml.NodeEvent)
+            if isinstance(event, yaml.CollectionStartEvent):
+                are_lists.append(isinstance(event, yaml.SequenceStartEvent))
+            elif isinstance(event, yaml.CollectionEndEvent):
+                are_lists.pop()
+            elif isinstance(event, yaml.AliasEvent):
                 raise limits.Refused("it has a YAML alias, which Playwright never writes")
-            if depth > limits.MAX_NESTING or count > _MOST_YAML_EVENTS:
-                raise limits.Refused(
-                    limits.TOO_MANY_CONTROLS if count > _MOST_YAML_EVENTS else limits.TOO_DEEP
-                )
+            if len(are_lists) - 1 > limits.MAX_NESTING:
+                raise limits.Refused(limits.TOO_DEEP)
+            if entries > _MOST_YAML_ENTRIES or count > _MOST_YAML_EVENTS:
+                raise limits.Refused(limits.TOO_MANY_CONTROLS)
         return yaml.load(text, yaml.CBaseLoader) or []
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)

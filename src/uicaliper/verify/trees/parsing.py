@@ -41,6 +41,10 @@ def _parse(content: bytes) -> tuple[SavedTree, Callable[[], bytes]]:
         return (android_tree if root.tag == "hierarchy" else xcuitest_tree)(root), lambda: loading.as_xml(
             root
         )
+    if text.lstrip().startswith(
+        ("```", "//")
+    ):  # as when it was copied from a chat, or from Playwright's report
+        raise limits.Refused("it starts with a code fence or a comment, and must hold the tree alone")
     raise limits.Refused(_UNKNOWN if text.strip() else "it is empty")
 
 

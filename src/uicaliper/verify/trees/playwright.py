@@ -67,7 +67,7 @@ def page_tree(
 
 def kept_tree(document: Item) -> SavedTree:
     """From what `page_tree` wrote."""
-    if document["schemaVersion"] != SCHEMA_VERSION:
+    if float(document["schemaVersion"]) != SCHEMA_VERSION:
         raise limits.Refused("it was written by a later version of uicaliper")
     picture = document["picture"]
     document["page"] = from_json(document["page"])
@@ -87,6 +87,12 @@ def snapshot_tree(items: list[Item]) -> SavedTree:
 
 def from_json(items: Sequence[Any]) -> list[Item]:
     """With only the fields that are used."""
+    # Counted first, since the copy takes many times the memory of the file.
+    limits.check_levels(items, lambda item: () if isinstance(item, str) else item.get("children") or ())
+    return _items(items)
+
+
+def _items(items: Sequence[Any]) -> list[Item]:
     return [_item({"role": "text", "text": item} if isinstance(item, str) else item) for item in items]
 
 
@@ -119,7 +125,7 @@ def _yaml_items(entries: Sequence[Any]) -> list[Item]:
 
 def _item(given: Item) -> Item:
     item = {key: given[key] for key in ("role", "name", "text", "checked", "box") if given.get(key)}
-    children = from_json(given.get("children") or ())
+    children = _items(given.get("children") or ())
     if _TYPES.get(item["role"]) in TEXT_FIELDS:  # An editor's text is in its children.
         typed = [text_of(part.get("text")) for part in (item, *_all_of(children))]
         return item | {"text": " ".join(filter(None, typed))} if any(typed) else item
