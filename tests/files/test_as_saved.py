@@ -8,9 +8,12 @@ import pytest
 from tests.support.commands import ROOT
 from uicaliper.app.secrets import secret
 from uicaliper.files.notes import read_notes
+from uicaliper.files.recording import RecordingFolder
 from uicaliper.files.settings import read_config
 from uicaliper.model.errors import BadInput
+from uicaliper.model.node import Node
 from uicaliper.replay.plan import plan_replay, read_plan
+from uicaliper.replay.target_in_tree import is_called
 from uicaliper.replay.varying_file import Calibration
 from uicaliper.verify.shards import read_run
 
@@ -92,7 +95,21 @@ def test_a_secret_from_a_file_with_windows_line_ends_is_not_typed(recording, mon
             BadInput, match=r"^UICALIPER_SECRET_PASSWORD ends with a carriage return"
         ) as refusal:
             use()
-        assert (
-            "hunter2"
-            not in str(refusal.getrepr(funcargs=True, truncate_args=False)).partition("as refusal")[2]
-        )
+        assert "hunter2" not in str(refusal.value)
+
+
+def test_a_name_with_separate_accents_finds_its_control():
+    button = Node(
+        automation_id="", name="Caf\N{LATIN SMALL LETTER E WITH ACUTE}", control_type="Button", class_name=""
+    )
+
+    assert is_called(button, "Cafe\N{COMBINING ACUTE ACCENT}", None)
+
+
+def test_a_recording_without_its_shots_borrows_none_from_the_one_in_the_current_folder(
+    recording, monkeypatch
+):
+    shutil.rmtree(recording / "screenshots")
+    monkeypatch.chdir(SAMPLES / "recording-v1")
+
+    assert RecordingFolder(recording).shots().find("screenshots/0001_after.png") is None

@@ -15,6 +15,7 @@ import msgspec
 
 from uicaliper.files.line_parser import parse_session_line
 from uicaliper.files.ndjson import parsed_batches
+from uicaliper.files.recording_signs import recording_file
 from uicaliper.files.text import file_chunks
 from uicaliper.files.whole_file import PRIVATE_FOLDER, cannot_write, make_folder, replacing
 from uicaliper.model.errors import BadInput
@@ -52,6 +53,7 @@ class ShotFinder:
         self._folder = None if folder is None else Path(folder)
         self._home, self._by_number = home, by_number
         self._self_contained = bool(home and self._folder and next(self._folder.glob("*"), None))
+        self._is_in_another = bool(home and recording_file(Path()))  # The current folder's shots are its own.
         self._warned = False
         self.locate = lru_cache(_REMEMBERED)(self._locate)
 
@@ -59,7 +61,7 @@ class ShotFinder:
         own = _with_slashes(file)
         places = [self._folder and self._folder / own.name]
         if not self._self_contained:
-            places += [self._home and self._home / own, Path(own)]
+            places += [self._home and self._home / own, None if self._is_in_another else Path(own)]
         # Unlike `Path.is_file`, this does not raise for a name that the system refuses.
         return next((place for place in places if place and os.path.isfile(place)), None)  # noqa: PTH113
 

@@ -3,6 +3,7 @@
 import difflib
 import functools
 import math
+import unicodedata
 from collections.abc import Collection, Iterator, Sequence
 from typing import Literal
 
@@ -270,6 +271,7 @@ def _distance(node: Node, near: Point | None) -> float:
 
 def plain(name: str) -> str:
     """Without a label's colon, or the shortcut that follows a tab in a menu item."""
+    name = unicodedata.normalize("NFC", name)  # macOS stores an accent apart from its letter
     return " ".join(name.partition("\t")[0].split()).rstrip(":： ").casefold()
 
 

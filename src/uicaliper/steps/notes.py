@@ -1,5 +1,6 @@
 """Put a tester's notes on their steps. They go by time and never by number, since numbers shift."""
 
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import reduce
@@ -17,7 +18,7 @@ def key_of(step: Step) -> StepKey:
 
 def with_notes(recording: StepList, deleted: Sequence[Step], lines: Sequence[NotesLine]) -> StepList:
     """The note of a `deleted` step becomes a stray one. It never moves to the step before."""
-    timeline = sorted([*recording.steps, *deleted], key=lambda step: to_ms(step.ts))
+    timeline = sorted([*recording.steps, *deleted], key=_time)
     said: defaultdict[StepKey, list[NoteLine]] = defaultdict(list)
     for line in lines:
         if isinstance(line, NoteLine):
@@ -46,12 +47,17 @@ def with_notes(recording: StepList, deleted: Sequence[Step], lines: Sequence[Not
 def step_of(line: NoteLine, timeline: Sequence[Step]) -> Step | None:
     """`timeline` is in time order. Noise is passed over, so the answer is the same with it and without."""
     if key := line.step:
-        at = key.ts and to_ms(key.ts)
-        then = [step for step in timeline if to_ms(step.ts) == at]
+        if not key.ts:
+            return None
+        at = to_ms(key.ts)
+        then = timeline[bisect_left(timeline, at, key=_time) : bisect_right(timeline, at, key=_time)]
         return max(then, key=lambda step: replace(key_of(step), ts=key.ts) == key, default=None)
-    at = to_ms(line.ts)
-    actions = (step for step in reversed(timeline) if step.input and not step.noise)
-    return next((step for step in actions if to_ms(step.ts) <= at), None)
+    earlier = (timeline[at] for at in reversed(range(bisect_right(timeline, to_ms(line.ts), key=_time))))
+    return next((step for step in earlier if step.input and not step.noise), None)
+
+
+def _time(step: Step) -> int:
+    return to_ms(step.ts)
 
 
 def _texts(lines: Iterable[NoteLine], note: str = "", expected: str = "") -> tuple[str, str]:
