@@ -38,21 +38,30 @@ def joint(rects: Iterable[Rect]) -> Rect:
 def grown(rect: Rect, by: int) -> Rect:
     """Clipped at the top and the left only, since slicing clips the other two sides."""
     x, y = max(rect.x - by, 0), max(rect.y - by, 0)
-    return Rect(x, y, max(rect.right + by - x, 0), max(rect.bottom + by - y, 0))
+    return Rect(x, y, max(rect.x + rect.w + by - x, 0), max(rect.y + rect.h + by - y, 0))
 
 
 def encloses(outer: Rect, inner: Rect, slack: int = 0) -> bool:
     return (
-        max(outer.x - inner.x, outer.y - inner.y, inner.right - outer.right, inner.bottom - outer.bottom)
-        <= slack
+        outer.y - slack <= inner.y
+        and outer.x - slack <= inner.x
+        and inner.y + inner.h <= outer.y + outer.h + slack
+        and inner.x + inner.w <= outer.x + outer.w + slack
     )
 
 
 def gap(first: Rect, second: Rect) -> int:
     """The clear pixels between two rectangles; negative when they overlap."""
-    return max(
-        first.x - second.right, second.x - first.right, first.y - second.bottom, second.y - first.bottom
-    )
+    across, down = first.x - second.x, first.y - second.y
+    return max(across - second.w, -across - first.w, down - second.h, -down - first.h)
+
+
+def within_gap(others: Corners, rect: Rect, most: int) -> list[int]:
+    """The indexes of those whose `gap` to the rectangle is at most this."""
+    left, top, right, bottom = others.T
+    is_near = (top <= rect.bottom + most) & (bottom >= rect.y - most)
+    is_near &= (left <= rect.right + most) & (right >= rect.x - most)
+    return list(is_near.nonzero()[0].tolist())
 
 
 def share_a_row(one: Rect, other: Rect) -> bool:
@@ -78,7 +87,7 @@ def from_corners(left: int, top: int, right: int, bottom: int) -> Rect:
 def close_pairs(boxes: Corners, across: int, down: int) -> Iterator[tuple[Indexes, Indexes]]:
     """Batches of the pairs with at most these gaps between them, found by a sweep from the top."""
     order = np.argsort(boxes[:, 1], kind="stable")
-    left, top, right, bottom = boxes[order].T
+    left, top, right, bottom = boxes[order].T.astype(np.int32, order="C")
     for start in range(0, len(order), _CHUNK):
         own = slice(start, start + _CHUNK)
         rest = slice(start, int(np.searchsorted(top, bottom[own].max() + down, "right")))
@@ -96,6 +105,8 @@ def clusters(
     joins: Callable[[Corners, Corners], NDArray[np.bool_]] | None = None,
 ) -> list[list[int]]:
     """The indexes of boxes linked by chains of close pairs, of which `joins` may refuse some."""
+    if len(boxes) < 2:
+        return [[0]] * len(boxes)
     parent = list(range(len(boxes)))
 
     def root(index: int) -> int:
@@ -105,7 +116,7 @@ def clusters(
         return index
 
     for first, second in close_pairs(boxes, across, down):
-        keep = joins(boxes[first], boxes[second]) if joins else slice(None)
+        keep = joins(boxes.take(first, 0), boxes.take(second, 0)) if joins else slice(None)
         for one, other in zip(first[keep].tolist(), second[keep].tolist(), strict=True):
             parent[root(one)] = root(other)
     groups: dict[int, list[int]] = {}

@@ -1,6 +1,7 @@
 """The pixel arrays that the comparison works on, and their colours."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -96,6 +97,7 @@ def commonest(pixels: Pixels) -> tuple[Color, int]:
     return unpacked(int(values[best])), int(counts[best])
 
 
+@lru_cache(maxsize=4096)  # A screen has few colours, and thousands of lines between them.
 def unpacked(value: int) -> Color:
     return tuple(value.to_bytes(4, "little"))
 

@@ -11,9 +11,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from enum import IntEnum
+from functools import partial
 from itertools import compress
 
-import cv2
 import numpy as np
 
 from uicaliper.model import boxes
@@ -22,7 +22,18 @@ from uicaliper.model.geometry import Rect
 from uicaliper.model.pixels import Mask, Pixels, Points, places
 from uicaliper.model.text_lines import ReadLine
 from uicaliper.verify import eligibility, small_text
-from uicaliper.verify.claims import foreign, glyph, letters, moved, noise, photo, smoothed, solid, stretched
+from uicaliper.verify.claims import (
+    foreign,
+    glyph,
+    hinted,
+    letters,
+    moved,
+    noise,
+    photo,
+    smoothed,
+    solid,
+    stretched,
+)
 from uicaliper.verify.claims.view import SEARCH_PX, View
 from uicaliper.verify.explain.elements import LINES, ImageElement, Kind, Layout
 from uicaliper.verify.explain.lines import Counterparts
@@ -34,6 +45,8 @@ from uicaliper.verify.tolerances import Tolerances
 
 # Tests of whole areas take this many rows at a time, to bound their memory.
 _STRIP_ROWS = 256
+# Each area has a fixed cost, so one is parted only where that leaves out this many columns.
+_LEAST_GAP_PX = 256
 # The slow claims skip the open pixels that lie on no edge if there are more than this many, as in a recoloured fill.
 _FEW_PIXELS = 4096
 
@@ -182,9 +195,12 @@ class Ledger:
         left = [line for line in small if not self._is_closed(line)]
         if not (left and small_text.is_most_text_redrawn(lines)):
             return
-        share = small_text.allowed_share(small)
+        fits = partial(small_text.is_rehinted, matching=matching, is_other_renderer=self._is_other_renderer)
+        # This screen's own bound takes a fit of every line, so it waits for a line that is within the widest one.
+        left = [line for line in left if fits(line, share=hinted.SHARE)]
+        share = small_text.allowed_share(small) if left else 0
         for line in left:
-            if small_text.is_rehinted(line, matching, share, is_other_renderer=self._is_other_renderer):
+            if line.misfit.share <= share:
                 for side, own in enumerate((line.old, line.new)):
                     area = boxes.grown(own.box, 1).slices
                     entries = self._entries[side][area]
@@ -275,11 +291,14 @@ class Ledger:
         lines = [
             m for m in matching.matches if m.before.kind in LINES and 0 < max(abs(m.dx), abs(m.dy)) <= px
         ]
+        moves = [(m.before.box, m.after.box)[::sign] for m in lines] if leftovers else []
+        swept = boxes.corners(old.union(new) for old, new in moves)
         for line in leftovers if lines else ():
             if line.kind not in LINES or not (points := self._open(side, layout.pixels_of(line))).size:
                 continue
             shifts = [shift for shift in motion.shifts(line.box) if max(map(abs, shift)) <= px]
-            covers = [(m.before.box, m.after.box)[::sign] for m in lines if m.before.kind is line.kind]
+            near = boxes.within_gap(swept, line.box, 2 * px)
+            covers = [moves[at] for at in near if lines[at].before.kind is line.kind]
             if any(
                 moved.goes_under((line.box, line.box.moved(sign * dx, sign * dy)), cover, px)
                 for dx, dy in shifts
@@ -388,12 +407,18 @@ def is_all_noise(before: Pixels, after: Pixels, points: Points, tolerances: Tole
 def _areas(mask: Mask, margin: int) -> Iterator[tuple[Rect, Rect]]:
     """Boxes that cover the set pixels, each also with a margin around it."""
     canvas = Rect(0, 0, mask.shape[1], mask.shape[0])
-    rows = np.flatnonzero(mask.any(axis=1))
-    for band in np.split(rows, np.flatnonzero(np.diff(rows) > 2 * margin) + 1) if rows.size else ():
-        for top in range(int(band[0]), int(band[-1]) + 1, _STRIP_ROWS):
-            x, y, w, h = cv2.boundingRect(
-                mask[top : min(top + _STRIP_ROWS, int(band[-1]) + 1)].view(np.uint8)
-            )
-            inner = Rect(x, top + y, w, h)
-            if w and (outer := boxes.grown(inner, margin).intersection(canvas)):
-                yield inner, outer
+    for start, stop in _stretches(mask.any(axis=1), 2 * margin):
+        for top in range(start, stop, _STRIP_ROWS):
+            strip = mask[top : min(top + _STRIP_ROWS, stop)]
+            for left, right in _stretches(strip.any(axis=0), max(2 * margin, _LEAST_GAP_PX)):
+                rows = np.flatnonzero(strip[:, left:right].any(axis=1))
+                inner = boxes.from_corners(left, top + int(rows[0]), right, top + int(rows[-1]) + 1)
+                if outer := boxes.grown(inner, margin).intersection(canvas):
+                    yield inner, outer
+
+
+def _stretches(flags: Mask | np.bool_, gap: int) -> Iterator[tuple[int, int]]:
+    """The first index, and one past the last, of each group of flags with steps of at most `gap`."""
+    at = np.flatnonzero(flags)
+    is_last = np.diff(at, append=at[-1:] + gap + 1) > gap
+    return zip(at[np.roll(is_last, 1)].tolist(), (at[is_last] + 1).tolist(), strict=True)

@@ -4,7 +4,7 @@ import numpy as np
 
 from uicaliper.model import boxes
 from uicaliper.model.geometry import Rect
-from uicaliper.model.pixels import Mask, Pixels, Points, commonest, differs
+from uicaliper.model.pixels import Mask, Pixels, Points, as_pixels, commonest, differs, packed
 from uicaliper.verify.claims.solid import has_step, out_of_range
 from uicaliper.verify.claims.view import View, around, offsets, pick
 from uicaliper.verify.tolerances import NOISE_LEVELS, SHADING_LEVELS, SHADOW_LEVELS, Tolerances
@@ -14,13 +14,14 @@ _INTACT_SHARE = 0.8
 _PROBES = 48  # An offset is tried on this many pixels before it is tried on all.
 # Where a moved thing ends or meets another, up to this share of it differs.
 _ALONG_SHARE = 0.97
+_SAMPLE_STEP = 8  # One pixel in this many is tried first.
 
 
 def is_copy(view: View, points: Points) -> Mask:
     """Whether each pixel is at exactly the view's offset."""
     ys, xs = view.places(points)
-    theirs = pick(view.other, ys + view.dy, xs + view.dx)
-    return ~differs(pick(view.own, ys, xs), theirs, view.tolerances.levels)
+    theirs = around(view.other, ys, xs, np.array(view.dy), np.array(view.dx))
+    return ~differs(as_pixels(packed(view.own).take(points)), theirs, view.tolerances.levels)
 
 
 def is_copy_along(view: View, points: Points, *, upright: bool) -> Mask:
@@ -80,6 +81,10 @@ def keeps_its_color(view: View, points: Points) -> Mask:
 
 def went_along(view: View, points: Points) -> bool:
     """Whether most of a thing lies at the view's offset. That names a move, and closes no pixel."""
+    # Most guesses are wrong, which a part of the pixels is enough to prove.
+    some = points[::_SAMPLE_STEP]
+    if np.count_nonzero(~(is_copy(view, some) | _is_cut(view, some))) > (1 - _ALONG_SHARE) * len(points):
+        return False
     seen = points[~_is_cut(view, points)]
     return not seen.size or bool(is_copy(view, seen).mean() >= _ALONG_SHARE)
 

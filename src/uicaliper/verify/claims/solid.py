@@ -4,6 +4,7 @@ from itertools import pairwise
 
 import cv2
 import numpy as np
+from cv2.typing import MatLike
 
 from uicaliper.model.pixels import Mask, Pixels, Points, as_pixels, differs, packed
 from uicaliper.verify.claims.view import SEARCH_PX, View, around, offsets, pick
@@ -72,7 +73,10 @@ def find(own: Pixels, other: Pixels, wanted: Mask, tolerances: Tolerances) -> tu
     fills = wanted & _grown(square, _SOLID_PX, _SOLID_PX).view(np.bool_)
     grey = np.asarray(cv2.cvtColor(own, cv2.COLOR_RGBA2GRAY), np.uint8)
     rules = wanted & _lines(as_left & _stands_out(grey, 3, 1), as_above & _stands_out(grey, 1, 3))
-    faint = differs(own, other) & ~differs(own, other, SHADING_LEVELS + tolerances.edge_levels)
+    steps = np.asarray(cv2.absdiff(own, other), np.uint8)
+    faint = (packed(steps) != 0) & ~_exceeds(steps, SHADING_LEVELS + tolerances.edge_levels)
+    if not (wanted & faint).any():
+        return fills, rules
     # A line that is too faint to be an edge counts as a fill, if the other image is plain there.
     if (lines := wanted & faint & _lines(as_left, as_above)).any():
         fills |= lines & ~has_step(other, 0) & ~has_step(own, _RULE_LEVELS)
@@ -107,12 +111,17 @@ def has_step(pixels: Pixels, levels: int) -> Mask:
     for first, second in ((np.s_[1:], np.s_[:-1]), (np.s_[:, 1:], np.s_[:, :-1])):
         if not pixels[first].size:
             continue
-        apart = np.asarray(cv2.absdiff(pixels[first], pixels[second]), np.uint8)
-        cv2.threshold(apart, levels, 1, cv2.THRESH_BINARY, dst=apart)
-        step = packed(apart) != 0
+        step = _exceeds(cv2.absdiff(pixels[first], pixels[second]), levels)
         found[first] |= step
         found[second] |= step
     return found
+
+
+def _exceeds(steps: MatLike, levels: int) -> Mask:
+    """Where any channel is above `levels`."""
+    return np.not_equal(
+        packed(np.asarray(cv2.threshold(steps, levels, 1, cv2.THRESH_BINARY)[1], np.uint8)), 0
+    )
 
 
 def _lines(as_left: Pixels, as_above: Pixels) -> Mask:
@@ -146,11 +155,10 @@ def _stands_out(grey: Pixels, height: int, width: int) -> Mask:
 def _near_a_slope(pixels: Pixels, edge_levels: int) -> Mask:
     """Within a band's width of a faint step, with no edge in between."""
     square = np.ones((3, 3), np.uint8)
-    steps = np.asarray(cv2.morphologyEx(pixels, cv2.MORPH_GRADIENT, square), np.uint8)
-    flat = np.zeros_like(steps)
-    clear = differs(steps, flat, _CLEAR_STEP_LEVELS).view(np.uint8)
-    gentle = (~differs(steps, flat, 2 * edge_levels)).view(np.uint8)
-    near = (differs(steps, flat) & (cv2.dilate(clear, square) == 0)).view(np.uint8) & gentle
+    steps = cv2.morphologyEx(pixels, cv2.MORPH_GRADIENT, square)
+    clear = _exceeds(steps, _CLEAR_STEP_LEVELS).view(np.uint8)
+    gentle = (~_exceeds(steps, 2 * edge_levels)).view(np.uint8)
+    near = (_exceeds(steps, 0) & (cv2.dilate(clear, square) == 0)).view(np.uint8) & gentle
     for _ in range(_BAND_PX):
         near = np.asarray(cv2.dilate(near, square), np.uint8) & gentle
     return np.greater(cv2.dilate(near, square), 0)
@@ -172,5 +180,7 @@ def _tinted(own: Pixels, other: Pixels, faint: Mask, reach: int, levels: int) ->
 def out_of_range(own: Pixels, other: Pixels, reach: int, levels: int) -> Mask:
     """The pixels with a channel that is darker or lighter than any within reach in the other image."""
     window = np.ones((2 * reach + 1,) * 2, np.uint8)
-    clamped = cv2.min(cv2.max(own, cv2.erode(other, window)), cv2.dilate(other, window))
-    return differs(own, np.asarray(clamped, np.uint8), levels)
+    darker, lighter = cv2.erode(other, window), cv2.dilate(other, window)
+    cv2.subtract(darker, own, dst=darker)  # Below 0, it gives 0.
+    cv2.subtract(own, lighter, dst=lighter)
+    return _exceeds(cv2.max(darker, lighter, dst=darker), levels)

@@ -44,9 +44,9 @@ def changes_among_recolors(
     """A letter that touches a frame is taken for part of it, and would pass as part of the frame's new colour."""
     lines = [m for m in matching.matches if m.before.kind in LINES and (m.recolors or m.reach)]
     joints = (e.box for e in (*matching.removed, *matching.added) if e.kind is Kind.JOINT) if lines else ()
-    spots = []
+    spots, places = [], boxes.corners(match.before.box for match in lines)
     for box in (box for box in joints if min(box.w, box.h) > matching.unit // 2):
-        near = [match for match in lines if boxes.gap(match.before.box, box) <= 1]
+        near = [lines[at] for at in boxes.within_gap(places, box, 1)]
         if not near or any(match.dx or match.dy for match in near):
             continue
         explained = max((distance(r.before, r.after) for match in near for r in match.recolors), default=255)
@@ -55,8 +55,8 @@ def changes_among_recolors(
         spot = Rect(*cv2.boundingRect(left.view(np.uint8))).moved(box.x, box.y)
         if np.count_nonzero(left) >= _LEAST_PX and not any(boxes.gap(spot, area) < 0 for area in told):
             spots.append(spot)
-    places = (boxes.joint(spots[at] for at in group) for group in boxes.clusters(boxes.corners(spots), 2, 2))
-    return [ContentChange("detail", place, place) for place in places]
+    joined = (boxes.joint(spots[at] for at in group) for group in boxes.clusters(boxes.corners(spots), 2, 2))
+    return [ContentChange("detail", place, place) for place in joined]
 
 
 def _is_even(before: Pixels, after: Pixels, mask: Mask) -> Mask:

@@ -167,11 +167,7 @@ def match_touching(matching: Matching) -> None:
 
 
 def _touches(box: Rect, others: boxes.Corners) -> bool:
-    return bool(
-        ((others[:, :2] <= (box.right + 1, box.bottom + 1)) & (others[:, 2:] >= (box.x - 1, box.y - 1)))
-        .all(axis=1)
-        .any()
-    )
+    return bool(boxes.within_gap(others, box, 1))
 
 
 def _find(mark: ImageElement, own: Layout, other: Layout) -> ImageElement | None:

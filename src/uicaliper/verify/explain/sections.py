@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from uicaliper.model.pixels import Color, Pixels
+from uicaliper.model.pixels import Color, Pixels, as_pixels, differs, packed
 from uicaliper.verify.tolerances import SHADING_LEVELS
 
 Colors = NDArray[np.float32]
@@ -121,20 +121,22 @@ def read_section(across: Colors, side: int, flat_px: int) -> Section | None:
 def rough_radius(corner: Pixels, top: Section) -> float:
     """From the area that it cuts off. `corner` is a square whose first pixel is at the meeting of both edges."""
     inside = top.colors[top.edge - top.start :][:2]
+    if has_shadow := top.shadow > SHADING_LEVELS:  # The ground has many shades, but the shape has one.
+        color = inside[0] if top.border else top.fill
+        limit = max(np.abs(corner[0, 0] - color).max() / 2, SHADING_LEVELS)
+    else:
+        color, limit = top.ground, np.abs(inside - top.ground).max() / 2
 
     def is_outside(pixels: Pixels) -> NDArray[np.bool_]:
-        if top.shadow <= SHADING_LEVELS:
-            return np.asarray(
-                np.abs(pixels - top.ground).max(axis=-1) < np.abs(inside - top.ground).max() / 2
-            )
-        # The ground has many shades, but the shape has one.
-        color = inside[0] if top.border else top.fill
-        least = max(np.abs(corner[0, 0] - color).max() / 2, SHADING_LEVELS)
-        return np.asarray(np.abs(pixels - color).max(axis=-1) > least)
+        if has_shadow:
+            return differs(pixels, color.astype(np.uint8), math.floor(limit))
+        return ~differs(pixels, color.astype(np.uint8), math.ceil(limit) - 1)
 
     # A circle crosses the diagonal at 0.3 of its radius, which bounds how much has to be looked at.
-    size = 4 * (int(np.logical_and.accumulate(is_outside(corner.diagonal().T)).sum()) + 1)
-    outside = is_outside(corner[:size, :size])
+    size = 4 * (
+        int(np.logical_and.accumulate(is_outside(np.ascontiguousarray(corner.diagonal().T))).sum()) + 1
+    )
+    outside = is_outside(as_pixels(packed(corner)[:size, :size].copy()))
     reached = np.logical_and.accumulate(outside, axis=0) & np.logical_and.accumulate(outside, axis=1)
     return math.sqrt(np.count_nonzero(reached) / _CUT_OFF)
 
