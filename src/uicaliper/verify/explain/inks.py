@@ -81,11 +81,11 @@ class Patch:
 def lift(layout: Layout, mark: ImageElement) -> Patch:
     around = packed(layout.pixels[boxes.grown(mark.box, 1).slices])
     rim = np.sort(np.concatenate([around[0], around[-1], around[:, 0], around[:, -1]]))
-    background = unpacked(int(rim[len(rim) // 2]))
+    background = unpacked(int(middle := rim[len(rim) // 2]))
     pixels = _without_contents(layout, mark)
     # Whole rows are subtracted, since NumPy is slow to repeat four channels.
     offsets = pixels.astype(np.float32)
-    offsets.reshape(len(pixels), -1)[:] -= np.tile(np.array(background, np.float32), pixels.shape[1])
+    offsets.reshape(len(pixels), -1)[:] -= np.full(pixels.shape[1], middle).view(np.uint8).astype(np.float32)
     flat = offsets.reshape(-1, 4)
     hue = np.ones(len(flat), np.float32) @ flat
     if not hue.any():

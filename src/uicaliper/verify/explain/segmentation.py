@@ -222,6 +222,8 @@ def find_photos(pixels: Pixels, edges: Edges) -> list[Rect]:
     restless = _restless_cells(pixels[: rows * _CELL, : columns * _CELL])
     square = np.ones((_MIN_CELLS - 1,) * 2, np.uint8)
     cells = cv2.morphologyEx(restless.view(np.uint8), cv2.MORPH_OPEN, square, borderValue=0)
+    if not cells.any():
+        return []
     count, labels, stats, _ = cv2.connectedComponentsWithStats(cells, connectivity=4)
     found = []
     for label in range(1, count):
@@ -241,13 +243,12 @@ def _restless_cells(pixels: Pixels) -> Mask:
     values = packed(pixels)
     restless = np.ones((len(values) // _CELL, values.shape[1] // _CELL), np.bool_)
     for row in range(1, _CELL, 2):  # Every other row is enough to meet the gap between two lines of text.
-        candidates = np.flatnonzero(restless.any(axis=1))
-        here, above = values[candidates * _CELL + row], values[candidates * _CELL + row - 1]
+        here, above = values[row::_CELL], values[row - 1 :: _CELL]
         varies = here != above
         varies[:, 1:] &= here[:, 1:] != here[:, :-1]
         varies[:, 0] = False
         # The eight pixels of a cell's row are counted as the bits of one number.
-        restless[candidates] &= np.bitwise_count(varies.view(np.uint64)) >= _RESTLESS_PIXELS
+        restless &= np.bitwise_count(varies.view(np.uint64)) >= _RESTLESS_PIXELS
     return restless
 
 

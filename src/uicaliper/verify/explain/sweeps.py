@@ -52,10 +52,10 @@ def trimmings(matching: Matching, failing: Collection[Match]) -> set[ImageElemen
             continue
         places = boxes.corners(element.box for element in (*leftovers, *lines))
         for first, second in boxes.close_pairs(places, unit // 3, unit // 3):
-            for one, other in np.sort([first, second], axis=0).T.tolist():
-                if one < len(leftovers) <= other and _trims(
-                    leftovers[one], lines[other - len(leftovers)], unit
-                ):
+            ones, others = np.minimum(first, second), np.maximum(first, second) - len(leftovers)
+            is_mixed = (ones < len(leftovers)) & (others >= 0)
+            for one, other in zip(ones[is_mixed].tolist(), others[is_mixed].tolist(), strict=True):
+                if _trims(leftovers[one], lines[other], unit):
                     found.add(leftovers[one])
     return found
 
