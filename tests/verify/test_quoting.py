@@ -240,7 +240,9 @@ def test_only_some_lines_are_read_where_everything_differs(monkeypatch):
     asked = []
     monkeypatch.setattr(CHECK, "_read_line", lambda _, box: asked.append(box))
 
-    assert not migrate(sheet("Paid"), sheet("Overdue")).passed
+    assert not check(
+        sheet("Paid"), sheet("Overdue"), Rules(Criteria("migration", in_full=True)), name=""
+    ).passed
     assert 0 < len(asked) < 60
 
 

@@ -60,6 +60,8 @@ class Criteria(_Value, frozen=True):
     samples: tuple[Sample, ...] = ()
     scale: float = 1.0
     """Pixels to a point."""
+    in_full: bool = False
+    """Whether every change gets its finding even if the images are plainly two screens."""
 
     @property
     def tolerance(self) -> int:

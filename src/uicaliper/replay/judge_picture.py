@@ -106,7 +106,8 @@ class PictureJudge:
         def compare() -> Comparison:
             left_out = [box for part in hidden for box in part.boxes] + pushed
             ignore = (*self._rules.criteria.ignore, *dict.fromkeys(map(boxes.as_box, left_out)))
-            rules = replace(self._rules, criteria=replace(self._rules.criteria, ignore=ignore))
+            # Earlier faults, and what `calibrate` finds to vary, are known by their single findings.
+            rules = replace(self._rules, criteria=replace(self._rules.criteria, ignore=ignore, in_full=True))
             name, before = self._planned.name, live if repeats else recorded
             return check(before, live, rules, name=name, scenes=scenes, quotes=quotes)
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,12 +18,13 @@ from uicaliper.model.findings import (
     Tables,
 )
 from uicaliper.model.geometry import Rect
-from uicaliper.model.pixels import Pair, Pixels, distance, to_hex
+from uicaliper.model.pixels import Mask, Pair, Pixels, distance, to_hex
 from uicaliper.model.text_lines import ReadLine
 from uicaliper.verify.difference import Difference, Examined, find_difference
 from uicaliper.verify.explain import palette
 from uicaliper.verify.explain.colors import color_finding
 from uicaliper.verify.explain.consistency import consistency_notes
+from uicaliper.verify.explain.elements import Layout
 from uicaliper.verify.explain.explanation import Explanation, explain
 from uicaliper.verify.explain.folding import fold
 from uicaliper.verify.explain.lines import counterparts
@@ -34,11 +36,12 @@ from uicaliper.verify.explain.segmentation import find_layouts
 from uicaliper.verify.explain.sizes import Aligned, align
 from uicaliper.verify.explain.tables import measure
 from uicaliper.verify.ledger import Entry, Ledger, is_all_noise
+from uicaliper.verify.other_screen import NOT_LISTED, other_screen_finding
 from uicaliper.verify.quoting import quote_findings
 from uicaliper.verify.reading import Reader
 from uicaliper.verify.redrawn_text import with_words_compared
 from uicaliper.verify.refactor import area_of, harmless_findings
-from uicaliper.verify.tolerances import tolerances_for
+from uicaliper.verify.tolerances import Tolerances, tolerances_for
 
 # Smoothing blends thin strokes with their background, so they never show their exact colour. They need
 # only come this close to a colour of the reference.
@@ -67,7 +70,16 @@ def analyse(
         )
 
     aligned = align(pair.before, pair.after)
-    explanation, ledger = _explain(pair, aligned, criteria, difference, reader.read_line)
+    cut = _cut(pair, aligned, criteria, difference)
+    if finding := _other_screen(pair, aligned, criteria, cut):
+        findings = [finding, *_color_findings(wrong, []), *filter(None, [aligned.finding])]
+        entries = difference.mask.view(np.uint8) * np.uint8(Entry.OPEN)
+        account = Account(unexplained=difference.count)
+        return Examined(
+            difference, _ranked(findings), measurements, (NOT_LISTED,), account, entries, is_other_screen=True
+        )
+
+    explanation, ledger = _explain(pair, aligned, cut, reader.read_line)
     entries, notes = _entries(ledger, pair, aligned, difference), consistency_notes(explanation)
     fills, recolors = [], explanation.recolors
     if tables != "never" or pair.reference is not None:
@@ -102,9 +114,16 @@ def _is_plain_noise(pair: Pair, criteria: Criteria, difference: Difference) -> b
     return is_all_noise(pair.before, after, np.flatnonzero(difference.mask), tolerances_for(pair, criteria))
 
 
-def _explain(
-    pair: Pair, aligned: Aligned, criteria: Criteria, difference: Difference, read_line: ReadLine
-) -> tuple[Explanation, Ledger]:
+class _Cut(NamedTuple):
+    """Both images on one canvas, as elements."""
+
+    old: Layout
+    new: Layout
+    differing: Mask
+    tolerances: Tolerances
+
+
+def _cut(pair: Pair, aligned: Aligned, criteria: Criteria, difference: Difference) -> _Cut:
     tolerances, ignored = tolerances_for(pair, criteria), [Rect(*box) for box in criteria.ignore]
     mask = difference.mask
     if aligned.finding:
@@ -117,10 +136,22 @@ def _explain(
     before, after = aligned.before, quieten(aligned.before, aligned.after, mask, ignored, tolerances)
     if pair.lossy:
         before, after = without_ringing(before), without_ringing(after)
-    height, width, _ = aligned.before.shape
     old, new = find_layouts([before, after], tolerances.edge_levels, ignored)
+    return _Cut(old, new, mask, tolerances)
+
+
+def _other_screen(pair: Pair, aligned: Aligned, criteria: Criteria, cut: _Cut) -> Finding | None:
+    if criteria.in_full or aligned.resampled:  # Resampled letters run together, and are no longer words.
+        return None
+    return other_screen_finding(cut.old, cut.new, cut.tolerances.px, cut.differing[pair.shared.slices])
+
+
+def _explain(pair: Pair, aligned: Aligned, cut: _Cut, read_line: ReadLine) -> tuple[Explanation, Ledger]:
+    old, new, mask, tolerances = cut
+    height, width, _ = aligned.before.shape
     matching, motion = match_layouts(old, new, tolerances)
-    ledger = Ledger(before, after if pair.lossy else _without_ignored(aligned, ignored), mask, tolerances)
+    after = new.pixels if pair.lossy else _without_ignored(aligned, old.ignored)
+    ledger = Ledger(old.pixels, after, mask, tolerances)
     names = Names(old), Names(new)
     lines = counterparts(matching, motion, names)
     explanation = explain(
@@ -137,7 +168,7 @@ def _explain(
     return explanation, ledger
 
 
-def _without_ignored(aligned: Aligned, ignored: list[Rect]) -> Pixels:
+def _without_ignored(aligned: Aligned, ignored: Sequence[Rect]) -> Pixels:
     after = aligned.after.copy() if ignored else aligned.after
     for rect in ignored:
         after[rect.slices] = aligned.before[rect.slices]

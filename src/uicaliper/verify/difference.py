@@ -34,6 +34,8 @@ class Examined:
     account: Account = NO_DIFFERENCE
     entries: Pixels | None = None
     """The ledger's `Entry` for each pixel of the difference's mask. `account` counts them."""
+    is_other_screen: bool = False
+    """One finding then stands for changes of any kind, which were not looked at."""
 
 
 def find_difference(pair: Pair, ignore: Sequence[Box]) -> Difference:

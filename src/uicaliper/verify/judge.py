@@ -58,7 +58,9 @@ def check_pair(
     """
     sides, baseline = paired_controls(scenes), pair.before
     pair = without_carets(pair, scenes, sides)
-    criteria = replace(rules.criteria, ignore=ignored_boxes(rules, sides))
+    # Waivers are about single findings, and between them may accept even another screen.
+    in_full = rules.criteria.in_full or bool(rules.waivers)
+    criteria = replace(rules.criteria, ignore=ignored_boxes(rules, sides), in_full=in_full)
     unquoted = [*(Rect(*box) for box in criteria.ignore), *told_by_trees(sides)]
     reader = reader._replace(unquoted=unquoted)
     files = PairTrees(read_trees, pair, criteria.scale, reader)
@@ -87,7 +89,8 @@ def check_pair(
             forms = zip(plain, findings, files.named(findings), strict=True)
             failing, waived = _split_and_name(pair, matcher, rules.waivers, forms)
             notes += files.notes(rules.ignore_controls)
-        failing = [replace(finding, waiver=matcher.suggest(name, finding)) for finding in failing]
+        if not examined.is_other_screen:
+            failing = [replace(finding, waiver=matcher.suggest(name, finding)) for finding in failing]
         if failing:
             more = _platform_note(scenes), _frame_note(scenes, failing, criteria.mode), _focus_note(sides)
             notes += [f"{note}." for note in more if note]
