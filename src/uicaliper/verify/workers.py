@@ -1,6 +1,7 @@
 """Do independent pieces of work on several cores, and yield the answers in order."""
 
 import contextlib
+import gc
 import multiprocessing
 import os
 import platform
@@ -22,6 +23,8 @@ R = TypeVar("R")
 # This many pieces are queued for each worker, so that one slow piece leaves no core idle. A screen that has changed
 # takes as long as a few hundred that have not.
 _AHEAD = 256
+# A check makes many small objects and no cycles, so collecting as often as usual would waste 4% of its time.
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 _MOST_WORKERS = 61  # Windows cannot wait for more.
 # For mallopt: one heap for all threads, which serves blocks up to the largest size allowed and keeps what is freed.
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
@@ -100,6 +103,7 @@ def _prepare_worker() -> None:
     # Every core has a worker already, so the libraries need no threads of their own.
     os.environ.update(OPENBLAS_NUM_THREADS="1", OPENCV_FOR_THREADS_NUM="1")
     _keep_freed_memory()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     until_exit = contextlib.ExitStack()
     until_exit.enter_context(git_batch.sharing_one_git())
     Finalize(None, until_exit.close, exitpriority=0)  # A forked worker runs nothing from `atexit`.
