@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
+import gc
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -41,6 +43,18 @@ class TreeFile(NamedTuple):
 
 
 TreeFiles = tuple[Sequence[TreeFile], Sequence[TreeFile]]
+
+
+@contextlib.contextmanager
+def _without_collections() -> Iterator[None]:
+    """A large tree is a million objects and no garbage. Scanning them for it would take half of the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 class PairTrees:
@@ -88,6 +102,7 @@ class PairTrees:
         return list(dict.fromkeys(notes))
 
     @cached_property
+    @_without_collections()
     def _fits(self) -> list[list[tuple[Fitted | None, str]]]:
         """For each image and each of its files, how it fits, and the note about it."""
         sides = zip(self._read(), self._images, strict=True)
@@ -107,6 +122,7 @@ class PairTrees:
         return [next((fitted for fitted, note in side if not note), None) for side in self._fits]
 
     @cached_property
+    @_without_collections()
     def _sides(self) -> Sides:
         before, after = (Scene(tree=fitted.root if fitted else None) for fitted in self._chosen)
         return paired_controls((before, after))
