@@ -41,6 +41,17 @@ def grown(rect: Rect, by: int) -> Rect:
     return Rect(x, y, max(rect.x + rect.w + by - x, 0), max(rect.y + rect.h + by - y, 0))
 
 
+def frame(outer: Rect, inner: Rect) -> list[Rect]:
+    """The parts of `outer` above, below and beside a rectangle that lies in it."""
+    parts = (
+        from_corners(outer.x, outer.y, outer.right, inner.y),
+        from_corners(outer.x, inner.bottom, outer.right, outer.bottom),
+        from_corners(outer.x, inner.y, inner.x, inner.bottom),
+        from_corners(inner.right, inner.y, outer.right, inner.bottom),
+    )
+    return [part for part in parts if part.area]
+
+
 def encloses(outer: Rect, inner: Rect, slack: int = 0) -> bool:
     return (
         outer.y - slack <= inner.y

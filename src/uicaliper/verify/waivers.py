@@ -115,11 +115,16 @@ def with_nearby_changes(pair: Pair, start: Rect) -> Rect:
     limit = boxes.grown(start, _NEARBY_LIMIT_PX).intersection(pair.shared)
     box = start
     while limit and (near := boxes.grown(box, _NEARBY_GAP_PX).intersection(limit)):
-        found = differing_box(packed(pair.before)[near.slices], packed(pair.after)[near.slices])
-        nearby = found and boxes.grown(found.moved(near.x, near.y), _FRINGE_PX)
-        if nearby is None or boxes.encloses(box, nearby):
+        # What differs well inside the box cannot widen it, so only the strips around that are compared.
+        core = box.inset(_FRINGE_PX).intersection(near)
+        strips = [near] if core is None else boxes.frame(near, core)
+        found = [
+            (s, differing_box(packed(pair.before)[s.slices], packed(pair.after)[s.slices])) for s in strips
+        ]
+        wider = boxes.joint([box, *(boxes.grown(own.moved(s.x, s.y), _FRINGE_PX) for s, own in found if own)])
+        if wider == box:
             break
-        box = box.union(nearby)
+        box = wider
     return box
 
 

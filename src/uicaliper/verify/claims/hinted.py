@@ -9,6 +9,7 @@ from typing import NamedTuple, cast
 
 import cv2
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from uicaliper.model.pixels import runs_of
@@ -108,19 +109,23 @@ def _blurred(ink: Ink, down_px: float = _BLUR_PX) -> Ink:
 def _slides(fixed: Ink, moving: Ink, reach: int, bend_cost: float) -> Slides:
     """For each column of `fixed`, how far to the right it lies in `moving`. By dynamic programming."""
     height, width = fixed.shape
-    steps = np.arange(2 * reach * _STEPS_PER_PX + 1)
+    count = 2 * reach * _STEPS_PER_PX + 1
     columns = np.arange((width + 2 * reach) * _STEPS_PER_PX) / _STEPS_PER_PX - reach
     fine = _sampled(np.ascontiguousarray(moving), columns, np.arange(height))
-    offers = np.lib.stride_tricks.sliding_window_view(fine, len(steps), axis=1)[:, ::_STEPS_PER_PX][:, :width]
-    costs = np.square(offers - fixed[..., None]).sum(axis=0)
-    change = np.abs(steps[:, None] - steps) / _STEPS_PER_PX
-    # With a change of more than a pixel, columns would swap places.
-    bends = np.where(change <= 1, bend_cost * change**2, np.inf).astype(np.float32)
-    for x in range(1, width):
-        costs[x] += (costs[x - 1] + bends).min(axis=1)
-    chosen = [costs[-1].argmin()]
-    for column in costs[-2::-1]:
-        chosen.append((column + bends[chosen[-1]]).argmin())
+    misses = sliding_window_view(fine, count, axis=1)[:, ::_STEPS_PER_PX][:, :width] - fixed[..., None]
+    # With a change of more than a pixel, columns would swap places. So each slide follows one of a few.
+    bends = (bend_cost * (np.arange(-_STEPS_PER_PX, _STEPS_PER_PX + 1) / _STEPS_PER_PX) ** 2).astype(
+        np.float32
+    )
+    padded = np.full((width, count + 2 * _STEPS_PER_PX), np.inf, np.float32)
+    costs = padded[:, _STEPS_PER_PX:-_STEPS_PER_PX]
+    costs[:] = np.einsum("yxs,yxs->xs", misses, misses)
+    offers, prices = sliding_window_view(padded, count, axis=1), bends[:, None].repeat(count, axis=1)
+    for column, offer in zip(costs[1:], offers, strict=False):
+        np.add(column, np.minimum.reduce(offer + prices), out=column)
+    chosen = [at := int(costs[-1].argmin())]
+    for column in padded[-2::-1]:
+        chosen.append(at := at - _STEPS_PER_PX + int((column[at : at + len(bends)] + bends).argmin()))
     return np.asarray(np.array(chosen[::-1]) / _STEPS_PER_PX - reach, np.float32)
 
 
@@ -129,7 +134,8 @@ def _bent(ink: Ink, across: NDArray[np.floating], down: NDArray[np.floating]) ->
 
 
 def _sampled(ink: Ink, xs: NDArray[np.number], ys: NDArray[np.number]) -> Ink:
-    columns, rows = np.meshgrid(xs.astype(np.float32), ys.astype(np.float32))
+    columns, rows = np.empty((2, len(ys), len(xs)), np.float32)
+    columns[:], rows[:] = xs.astype(np.float32), ys.astype(np.float32)[:, None]
     return cast(Ink, cv2.remap(ink, columns, rows, cv2.INTER_CUBIC))
 
 

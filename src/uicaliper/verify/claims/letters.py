@@ -77,16 +77,21 @@ def _slides(ink: Ink, target: Ink, reach: int) -> NDArray[np.float64]:
         np.array(sorted(range(-reach * _STEPS_PER_PX, reach * _STEPS_PER_PX + 1), key=abs)) / _STEPS_PER_PX
     )
     costs = np.empty((width, len(slides)), np.float32)
-    for index, slide in enumerate(slides):
-        moved = cv2.warpAffine(
-            target, np.array([[1, 0, -slide], [0, 1, 0]]), target.shape[::-1], borderMode=cv2.BORDER_REPLICATE
-        )
-        costs[:, index] = np.square(cv2.blur(moved - ink, (1, 2))).sum(axis=0)
+    # Each fraction of a pixel is drawn once, so that every slide is a plain view of one.
+    wide = cv2.copyMakeBorder(target, 0, 0, reach, reach + 1, cv2.BORDER_REPLICATE)
+    shares = [step / _STEPS_PER_PX for step in range(_STEPS_PER_PX)]
+    phases = [cv2.blur((1 - share) * wide[:, :-1] + share * wide[:, 1:], (1, 2)) for share in shares]
+    soft = cv2.blur(ink, (1, 2))
+    for index, slide in enumerate(slides.tolist()):
+        start, phase = divmod(round((slide + reach) * _STEPS_PER_PX), _STEPS_PER_PX)
+        misses = phases[phase][:, start : start + width] - soft
+        costs[:, index] = np.einsum("yx,yx->x", misses, misses)
     amounts = np.abs(ink).sum(axis=0)
     costs *= (4 * amounts).clip(max=1)[:, None]  # A gap may close, so a column without ink fits anywhere.
     changes = _GAP_COST + _INK_COST * np.minimum(amounts[:-1], amounts[1:])
-    for x in range(1, width):
-        costs[x] += np.minimum(costs[x - 1], costs[x - 1].min() + changes[x - 1])
+    for column, previous, change in zip(costs[1:], costs, changes, strict=False):
+        least = previous[previous.argmin()]  # On so few values, `min` takes longer.
+        np.add(column, np.minimum(previous, least + change), out=column)
     chosen = np.empty(width, np.intp)
     chosen[-1] = best = int(costs[-1].argmin())
     for x, cheapest in zip(range(width - 2, -1, -1), costs[-2::-1].argmin(axis=1).tolist(), strict=True):
@@ -109,7 +114,7 @@ def _slid(ink: Ink, slides: NDArray[np.float64]) -> Ink:
     """Each column hands all its ink on, so a letter can be neither used twice nor left out."""
     width = ink.shape[1]
     columns, shares = np.divmod(np.arange(width) + slides, 1)
-    moved = np.zeros((width, len(ink)), np.float32)
-    for step, share in enumerate((1 - shares, shares)):
-        np.add.at(moved, (columns.astype(np.intp) + step).clip(0, width - 1), (ink * share).T)
-    return np.ascontiguousarray(moved.T)
+    targets = (columns.astype(np.intp) + np.arange(2)[:, None, None]).clip(0, width - 1)
+    amounts = ink * np.stack([1 - shares, shares])[:, None]
+    moved = np.bincount((targets + width * np.arange(len(ink))[:, None]).ravel(), amounts.ravel(), ink.size)
+    return moved.astype(np.float32).reshape(ink.shape)

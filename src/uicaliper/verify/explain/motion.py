@@ -46,9 +46,9 @@ class Motion:
             moves[: len(nearest)] = nearest
         return moves
 
-    def surprise(self, box: Rect, moves: NDArray[np.int64]) -> NDArray[np.float64]:
-        """For each (dx, dy) row, about how many pixels it is from what the neighbours suggest."""
-        (dx, dy), likely = moves.T.astype(np.float64), self.likely(box)
+    def surprise(self, box: Rect, across: NDArray[np.int64], down: NDArray[np.int64]) -> NDArray[np.float64]:
+        """For each move, about how many pixels it is from what the neighbours suggest."""
+        dx, dy, likely = across.astype(np.float64), down.astype(np.float64), self.likely(box)
         apart = np.abs(dx - likely[:, :1]) + np.abs(dy - likely[:, 1:]) + _RANK_COST[:, None]
         cost: NDArray[np.float64] = apart.min(axis=0) + _LENGTH_COST * (np.abs(dx) + np.abs(dy))
         return cost

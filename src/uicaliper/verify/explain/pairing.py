@@ -51,19 +51,21 @@ def pair_up(
         return []
     after = sorted(after, key=lambda element: element.box.y)
     sides = boxes.corners(element.box for element in after)
-    places, sizes = sides[:, :2], sides[:, 2:] - sides[:, :2]
-    tops = places[:, 1].copy()
+    places, (widths, heights) = sides[:, :2].T.copy(), (sides[:, 2:] - sides[:, :2]).T.copy()
+    tops = places[1]
     offers = []
     for number, element in enumerate(before):
         box = element.box
         middle = int(tops.searchsorted(motion.carried(box).y)) if len(after) > _SEARCHED else 0
         first = max(middle - _SEARCHED, 0)
-        growth = np.abs(sizes[first : middle + _SEARCHED] - (box.w, box.h)).max(axis=1)
-        fitting = np.flatnonzero(growth <= max_growth)
+        near = slice(first, middle + _SEARCHED)
+        growth = np.maximum(np.abs(widths[near] - box.w), np.abs(heights[near] - box.h))
+        (fitting,) = (growth <= max_growth).nonzero()
         if fitting.size:
-            costs = motion.surprise(box, places[fitting + first] - (box.x, box.y))
+            xs, ys = places[:, near].take(fitting, axis=1)
+            costs = motion.surprise(box, xs - box.x, ys - box.y)
             ranks = costs + _GROWTH_COST * growth[fitting]
-            for best in np.argsort(ranks)[:_TRIES].tolist():
+            for best in ranks.argsort()[:_TRIES].tolist():
                 if costs[best] <= max_surprise:
                     offers.append((float(ranks[best]), number, int(fitting[best]) + first))
     matches: list[Match] = []
@@ -84,25 +86,21 @@ class Order:
 
     def __init__(self, matches: Iterable[Match]) -> None:
         settled = [match for match in matches if match.before.kind is not Kind.JOINT]
-        self._old = boxes.corners(match.before.box for match in settled)
-        self._new = boxes.corners(match.after.box for match in settled)
+        # Left, top, right and bottom, each for the before image and the after image.
+        sides = boxes.corners(m.before.box for m in settled), boxes.corners(m.after.box for m in settled)
+        self._sides = np.stack(sides).transpose(2, 0, 1).astype(np.int32, order="C")
 
     def is_broken_by(self, before: ImageElement, after: ImageElement) -> bool:
         """Whether going from one place to the other passes a thing in the same column or row."""
-        old, new = _apart(self._old, before), _apart(self._new, after)
-        in_line = (old == 0) & (new == 0)
-        passed = (old * new < 0) & (np.minimum(np.abs(old), np.abs(new)) > _SMOOTHED_PX)
-        return bool((passed & in_line[:, ::-1]).any())
+        own = boxes.corners((before.box, after.box)).T[..., None].astype(np.int32)
+        # For x and y, how far past the element each of the others lies. It is 0 where they overlap.
+        apart = np.maximum(self._sides[:2] - own[2:], 0) + np.minimum(self._sides[2:] - own[:2], 0)
+        old, new = apart[:, 0], apart[:, 1]
+        passed = (np.minimum(old, new) < -_SMOOTHED_PX) & (np.maximum(old, new) > _SMOOTHED_PX)
+        return bool((passed & ((old | new) == 0)[::-1]).any())
 
     def guarding(self, compare: Compare) -> Compare:
         return lambda before, after: None if self.is_broken_by(before, after) else compare(before, after)
-
-
-def _apart(others: boxes.Corners, element: ImageElement) -> boxes.Corners:
-    """For x and y, how far past the element each of the others lies. It is 0 where they overlap."""
-    box = element.box
-    ahead, behind = others[:, :2] - (box.right, box.bottom), others[:, 2:] - (box.x, box.y)
-    return np.asarray(np.maximum(ahead, 0) + np.minimum(behind, 0))
 
 
 def match_lists(old: Sequence[ImageElement], new: Sequence[ImageElement], order: Order) -> list[Match]:
