@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -62,18 +64,24 @@ def match_marks(matching: Matching, before: ImageElement, after: ImageElement) -
     old, new = inks.lift(matching.before, before), inks.lift(matching.after, after)
     if max(abs(match.dw), abs(match.dh)) > tolerances.px + 2 * FRINGE_PX:
         return match if glyph.alike_when_scaled(old.ink, new.ink) else None
-    match.recolors = inks.recolors(old, new, before.box, tolerances.levels)
+    # Colours are compared last, since most marks turn out to have another shape.
+    recolors = partial(inks.recolors, old, new, before.box, tolerances.levels)
     if max(abs(match.dw), abs(match.dh)) > _RESCALED_PX:
         match.mismatch = glyph.fit(*glyph.at_one_size(old.ink, new.ink)).mismatch
         if match.mismatch > glyph.REHINTED:
             return None
-    elif not (old.ink.shape == new.ink.shape and apart(old.pixels, new.pixels).max() <= NOISE_LEVELS):
+        match.recolors = recolors()
+    elif old.ink.shape == new.ink.shape and apart(old.pixels, new.pixels).max() <= NOISE_LEVELS:
+        match.recolors = recolors()
+    else:
         fit = glyph.fit(old.ink, new.ink)
         if fit.mismatch > glyph.REHINTED:
             resized = max(abs(match.dw), abs(match.dh)) > max(tolerances.px, 2 * FRINGE_PX)
-            return match if resized and glyph.alike_when_scaled(old.ink, new.ink) else None
+            is_alike = resized and glyph.alike_when_scaled(old.ink, new.ink)
+            return replace(match, recolors=recolors()) if is_alike else None
         if not tolerances.lossy and match.dh and has_another_tail(old, new):
             return None
+        match.recolors = recolors()
         # The fit is blind to colour, so it must not vouch for the pixels of a text in another one.
         match.is_fitted = all(distance(r.before, r.after) <= inks.SMOOTHED_LEVELS for r in match.recolors)
         match.mismatch = fit.mismatch

@@ -243,12 +243,13 @@ def _restless_cells(pixels: Pixels) -> Mask:
     values = packed(pixels)
     restless = np.ones((len(values) // _CELL, values.shape[1] // _CELL), np.bool_)
     for row in range(1, _CELL, 2):  # Every other row is enough to meet the gap between two lines of text.
-        here, above = values[row::_CELL], values[row - 1 :: _CELL]
+        candidates = np.flatnonzero(restless.any(axis=1))
+        here, above = values[candidates * _CELL + row], values[candidates * _CELL + row - 1]
         varies = here != above
         varies[:, 1:] &= here[:, 1:] != here[:, :-1]
         varies[:, 0] = False
         # The eight pixels of a cell's row are counted as the bits of one number.
-        restless &= np.bitwise_count(varies.view(np.uint64)) >= _RESTLESS_PIXELS
+        restless[candidates] &= np.bitwise_count(varies.view(np.uint64)) >= _RESTLESS_PIXELS
     return restless
 
 
