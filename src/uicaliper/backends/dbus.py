@@ -37,27 +37,33 @@ def daemon_call(member: str, *arguments: str) -> BusCall:
 class BusConnection:
     """Deadlines are `time.perf_counter()` readings. Raises `TimeoutError`, or `OSError` once it is broken."""
 
-    def __init__(self, address: str, deadline: float, *, peer: bool = False) -> None:
-        """`peer` is for a socket that leads straight to an app. It has no bus daemon to send `Hello` to."""
+    def __init__(self, address: str, deadline: float, *, peer: bool = False, files: bool = False) -> None:
+        """`peer` is for a socket that leads straight to an app. It has no bus daemon to send `Hello` to.
+
+        With `files`, a call may be answered by a file descriptor, which is then its result.
+        """
         self.on_signal: Callable[[Message], None] = lambda _: None
         self._serial = 0
         self._unsent = bytearray()
         self._socket = socket.socket(socket.AF_UNIX)
         try:
-            self._log_in(address, deadline)
-            self._reader = Unmarshaller(None, self._socket, False)
+            self._log_in(address, deadline, files)
+            self._reader = Unmarshaller(None, self._socket, files)
             if not peer:
                 self.call(daemon_call("Hello"), deadline)
         except BaseException:
             self._socket.close()
             raise
 
-    def _log_in(self, address: str, deadline: float) -> None:
+    def _log_in(self, address: str, deadline: float, files: bool) -> None:
         self._socket.settimeout(max(deadline - time.perf_counter(), 0.001))
         self._socket.connect(_socket_path(address))
         self._socket.sendall(b"\0AUTH EXTERNAL %s\r\n" % str(os.geteuid()).encode().hex().encode())
         if not self._socket.recv(512).startswith(b"OK"):
             raise ConnectionRefusedError("it belongs to another user")
+        if files:
+            self._socket.sendall(b"NEGOTIATE_UNIX_FD\r\n")
+            self._socket.recv(512)
         self._socket.sendall(b"BEGIN\r\n")
         self._socket.setblocking(False)
 
@@ -80,9 +86,21 @@ class BusConnection:
             self._exchange(deadline)
             for reply in self._replies():
                 index = waiting.pop(reply.reply_serial, None)  # None for a call that timed out earlier
-                if index is not None and reply.message_type is MessageType.METHOD_RETURN:
-                    results[index] = reply.body[0] if len(reply.body) == 1 else reply.body
+                if index is not None:
+                    results[index] = _result(reply)
         return results
+
+    def send(self, call: BusCall) -> int:
+        """Make a call without waiting for it. Returns the number by which `answers` gives its result."""
+        return self._queue(call)
+
+    def answers(self, deadline: float) -> dict[int, Any]:
+        """Wait for anything to arrive, a signal too, and return the results that came with it.
+
+        `call` drops the results of `send` that it meets, so a caller uses one way at a time.
+        """
+        self._exchange(deadline)
+        return {reply.reply_serial: _result(reply) for reply in self._replies()}
 
     def emit(self, signals: Sequence[BusCall], deadline: float) -> None:
         """Send signals. Returns once the daemon has passed them on, even if a receiver is frozen."""
@@ -141,6 +159,21 @@ class BusConnection:
         except EOFError as error:
             raise ConnectionResetError("the connection was closed") from error
         return replies
+
+
+def session_address() -> str | None:
+    """That of the user's session bus."""
+    usual = f"{os.environ.get('XDG_RUNTIME_DIR')}/bus"
+    given = os.environ.get("DBUS_SESSION_BUS_ADDRESS")
+    return given or (f"unix:path={usual}" if os.path.exists(usual) else None)  # noqa: PTH110
+
+
+def _result(reply: Message) -> Any:
+    if reply.message_type is not MessageType.METHOD_RETURN:
+        return None
+    if reply.signature == "h":
+        return reply.unix_fds[reply.body[0]]
+    return reply.body[0] if len(reply.body) == 1 else reply.body
 
 
 def _socket_path(address: str) -> str:

@@ -13,7 +13,7 @@ from typing import Any
 
 from dbus_fast import Variant
 
-from uicaliper.backends.dbus import BusCall, BusConnection, daemon_call
+from uicaliper.backends.dbus import BusCall, BusConnection, daemon_call, session_address
 from uicaliper.model.errors import NoTree
 from uicaliper.model.window import Window
 
@@ -118,15 +118,11 @@ def open_bus(deadline: float) -> BusConnection:
 def bus_address(deadline: float) -> str:
     if given := os.environ.get("AT_SPI_BUS_ADDRESS"):
         return given
-    address = os.environ.get("DBUS_SESSION_BUS_ADDRESS")
-    if not address:
-        usual = f"{os.environ.get('XDG_RUNTIME_DIR')}/bus"
-        if not os.path.exists(usual):  # noqa: PTH110
-            raise NoTree(
-                "Cannot reach the accessibility bus: DBUS_SESSION_BUS_ADDRESS is not set. Copy it from a "
-                "terminal on the desktop."
-            )
-        address = f"unix:path={usual}"
+    if not (address := session_address()):
+        raise NoTree(
+            "Cannot reach the accessibility bus: DBUS_SESSION_BUS_ADDRESS is not set. Copy it from a "
+            "terminal on the desktop."
+        )
     session = BusConnection(address, deadline)
     try:
         found = session.call(BusCall("org.a11y.Bus", "/org/a11y/bus", "org.a11y.Bus", "GetAddress"), deadline)

@@ -4,9 +4,13 @@
 class Role:
     """From `AtspiRole`. Role names are not used, because Qt names its password fields "text"."""
 
+    ALERT = 2
+    COLOR_CHOOSER = 9
     COMBO_BOX = 11
+    DIALOG = 16
     FILE_CHOOSER = 19
     FILLER = 20
+    FONT_CHOOSER = 22
     FRAME = 23
     LABEL = 29
     MENU = 33
@@ -19,6 +23,7 @@ class Role:
     TERMINAL = 60
     TOGGLE_BUTTON = 62
     TOOL_TIP = 64
+    WINDOW = 69
     PARAGRAPH = 73
     HEADING = 83
     SECTION = 85

@@ -2,7 +2,7 @@
 
 from contextlib import closing
 
-from uicaliper.backends.x11.connection import WAYLAND_REMEDY, Connection, in_wayland_session
+from uicaliper.backends.x11.connection import Connection
 from uicaliper.backends.x11.keyboard import Keymap
 from uicaliper.backends.x11.look import window_manager_name
 from uicaliper.backends.x11.pixels import ImageReader
@@ -19,9 +19,8 @@ def check_x11() -> list[Check]:
     with closing(connection):
         screen = connection.display.screen()
         size = f"{screen.width_in_pixels}x{screen.height_in_pixels}, {screen.root_depth} bits"
-        checks = [Check("display", True, f"X11 on {connection.display.get_display_name()}, {size}")]
-        if in_wayland_session() or connection.has("XWAYLAND"):
-            checks.append(Check("wayland", False, WAYLAND_REMEDY, required=False))
+        kind = "XWayland" if connection.has("XWAYLAND") else "X11"
+        checks = [Check("display", True, f"{kind} on {connection.display.get_display_name()}, {size}")]
         return [*checks, _window_manager(connection), *_capture(connection), _input(connection), _keyboard()]
 
 

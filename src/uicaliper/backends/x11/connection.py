@@ -15,10 +15,6 @@ from uicaliper.model.errors import Unavailable
 
 log = logging.getLogger(__name__)
 
-WAYLAND_REMEDY = (
-    "This is a Wayland session, where only XWayland windows can be seen, so start the app with "
-    "GDK_BACKEND=x11 or QT_QPA_PLATFORM=xcb, or log in to an X11 session."
-)
 _FAMILY_WILD = 0xFFFF  # an Xauthority entry that holds for any host, as containers use
 # Connections open one at a time, because python-xlib imports and sets up its extensions as it connects.
 _opening = threading.Lock()
@@ -53,10 +49,6 @@ class _OwnTables(display._BaseDisplay):  # type: ignore[misc]
 display._BaseDisplay = _OwnTables
 xauth.Xauthority = _WildcardAuthority
 xauth.print = log.debug  # python-xlib prints warnings to stdout, which carries our data
-
-
-def in_wayland_session() -> bool:
-    return bool(os.environ.get("WAYLAND_DISPLAY")) or os.environ.get("XDG_SESSION_TYPE") == "wayland"
 
 
 @contextlib.contextmanager
@@ -164,7 +156,7 @@ def _open_display() -> Any:
             "check that it is running and that DISPLAY and XAUTHORITY are those of the app's desktop. "
             "With no screen, put `uicaliper desktop --` in front of the command."
         ) from cause
-    if in_wayland_session():
+    if os.environ.get("WAYLAND_DISPLAY"):
         raise Unavailable(
             "This is a Wayland session without XWayland (DISPLAY is not set), so enable XWayland, "
             "log in to an X11 session, or put `uicaliper desktop --` in front of the command."

@@ -3,28 +3,27 @@
 import contextlib
 import re
 from collections.abc import Iterator, Sequence
-from pathlib import PurePath
 from typing import Literal
 
 import psutil
 from Xlib import X, Xatom, Xutil, error
 from Xlib.ext import res
 
-from uicaliper.backends.x11.connection import (
-    WAYLAND_REMEDY,
-    Connection,
-    in_wayland_session,
-    lost_display_as_error,
-)
+from uicaliper.backends.processes import process_name
+from uicaliper.backends.x11.connection import Connection, lost_display_as_error
 from uicaliper.model.errors import WindowGone
 from uicaliper.model.geometry import Rect
 from uicaliper.model.window import FULL_SCALE_DPI, Monitor, Window, format_handle
 
 _LARGEST_ID = 0x1FFFFFFF  # X resource ids have 29 bits
 
+_ONLY_XWAYLAND = (
+    "This is a Wayland session, but WAYLAND_DISPLAY does not name it, so only XWayland windows can be seen. "
+    "Pass it and XDG_RUNTIME_DIR on from a terminal on the desktop."
+)
+
 _FRAME_DEPTH = 3  # window managers nest an app's window at most this deep in their frame
 _MOTIF_DECORATIONS = 2  # in _MOTIF_WM_HINTS: the flag that says that they are given, and their place
-_KERNEL_NAME_LENGTH = 15  # Linux cuts a process name here
 
 
 class X11Windows:
@@ -97,7 +96,17 @@ class X11Windows:
             return "yes"  # it has closed already
 
     def explain_absence(self) -> str | None:
-        return WAYLAND_REMEDY if in_wayland_session() or self._connection.has("XWAYLAND") else None
+        return _ONLY_XWAYLAND if self._connection.has("XWAYLAND") else None
+
+    @lost_display_as_error()
+    def pids(self) -> set[int]:
+        """The processes that have a window, even one that is not shown yet."""
+        connection, found = self._connection, set()
+        for window_id in (*(top.id for top in connection.root.query_tree().children), *self._clients_back_to_front()):
+            with contextlib.suppress(error.XError):  # it closed meanwhile
+                if connection.read(window_id, "WM_CLASS"):
+                    found.add(_pid_of(connection, window_id))
+        return found
 
     def close(self) -> None:
         self._connection.close()
@@ -131,7 +140,7 @@ def describe(connection: Connection, client: int) -> Window:
     return Window(
         handle=client,
         title=_text(connection, client, "_NET_WM_NAME") or _text(connection, client, "WM_NAME"),
-        process=_process_name(pid) or names[0],
+        process=process_name(pid) or names[0],
         pid=pid,
         rect=without_shadow(rect_of(connection, top), shadow_of(connection, top, client)),
         class_name=names[1] if len(names) > 1 else names[0],
@@ -265,16 +274,3 @@ def _compound_text(raw: bytes) -> str:
     if b"\x1b" not in raw:
         return raw.decode("latin-1")
     return raw.replace(b"\x1b$(B", b"\x1b$B").decode("iso2022_jp_2", errors="replace")
-
-
-def _process_name(pid: int) -> str:
-    try:
-        process = psutil.Process(pid) if pid else None
-        name = process.name() if process else ""
-        if process and len(name) == _KERNEL_NAME_LENGTH:
-            name = next(
-                (n for word in process.cmdline() if (n := PurePath(word).name).startswith(name)), name
-            )
-    except psutil.Error:
-        return ""
-    return name.removesuffix(".exe").encode(errors="replace").decode()

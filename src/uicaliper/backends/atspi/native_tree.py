@@ -1,0 +1,58 @@
+"""What the tree of a native Wayland window needs beyond that of an X11 one."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+
+from uicaliper.backends.atspi.accessible import Accessible
+from uicaliper.backends.atspi.app import AtspiApp, Ref, method
+from uicaliper.backends.atspi.roles import Role, State
+from uicaliper.model.geometry import Rect
+
+_QT_PATH, _QT_FIRST_ID = "/org/a11y/atspi/accessible/", 1 << 31
+# Qt prints a warning for each number that has no object, so the search ends after this many in a row.
+_QT_GAP = 64
+_WINDOW_BUTTONS = 4  # minimise, maximise, close and the window's menu
+
+
+def below(top: Accessible) -> Iterator[Accessible]:
+    """It and all that was read under it."""
+    waiting = [top]
+    while waiting:
+        yield (obj := waiting.pop())
+        waiting += itertools.chain(obj.children, obj.headers, *obj.rows.values())
+
+
+def move(tops: Sequence[Accessible], box: Rect) -> None:
+    """Move the first to the corner of `box`, and its menus along with it. Qt believes in a place that it asked for."""
+    if claimed := tops[0].rect:
+        for obj in itertools.chain(*map(below, tops)):
+            obj.rect = obj.rect and obj.rect.moved(box.x - claimed.x, box.y - claimed.y)
+
+
+def unlisted_qt_menus(app: AtspiApp, known: Sequence[Accessible]) -> list[Ref]:
+    """Its pop-up menus, open or not. Qt lists them under no parent, but it numbers all its objects in turn.
+
+    On X11 the desktop tells of an open menu. Here, one that opened before we listened would go unnoticed.
+    """
+    numbers = {int(last) for obj in known if (last := obj.ref[1].removeprefix(_QT_PATH)).isdecimal()}
+    menus, start, end = [], _QT_FIRST_ID, max(numbers, default=_QT_FIRST_ID) + _QT_GAP
+    while start < end:
+        refs = {n: (app.root[0], f"{_QT_PATH}{n}") for n in range(start, end) if n not in numbers}
+        roles = app.ask([method(ref, "Accessible.GetRole") for ref in refs.values()])
+        found = {n: role for n, role in zip(refs, roles, strict=True) if role is not None}
+        menus += [refs[n] for n, role in found.items() if role == Role.POPUP_MENU]
+        start, end = end, max(found, default=0) + _QT_GAP
+    return menus
+
+
+def drop_title_bar(top: Accessible) -> None:
+    """Take out the bar that GTK draws where X11's window manager would. One with the app's own controls stays."""
+    top.children = [child for child in top.children if not _is_plain_title_bar(child, top.name)]
+
+
+def _is_plain_title_bar(bar: Accessible, title: str) -> bool:
+    parts = [obj for obj in below(bar) if obj.complete and obj.kind not in ("Pane", "Group", "Image", "Separator")]
+    parts = [obj for obj in parts if obj.kind != "TitleBar"]
+    buttons = [obj for obj in parts if obj.kind == "Button" and not obj.states & State.FOCUSABLE]
+    others = [(obj.kind, obj.name) for obj in parts if obj not in buttons]
+    return 0 < len(buttons) <= _WINDOW_BUTTONS and others == [("Text", title)]

@@ -1,0 +1,285 @@
+"""The injector on Wayland: send input through the portal.
+
+The compositor gives it to whichever window is on top, so each call first makes sure that the target is active.
+"""
+
+import contextlib
+import functools
+import logging
+import time
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from uicaliper.backends.native import NativeWindow
+from uicaliper.backends.wayland.display import read_keymap
+from uicaliper.backends.wayland.keyboard import Key, Layout, key_for_character, key_for_vk, layouts_in
+from uicaliper.backends.wayland.portal import XWAYLAND_REMEDY
+from uicaliper.backends.wayland.share import Share, View, acquire
+from uicaliper.model.actions import Button, Direction
+from uicaliper.model.errors import UicaliperError, Unavailable
+from uicaliper.model.geometry import Rect
+from uicaliper.model.inputs import Modifier
+from uicaliper.model.keys import KEY_CODES, key_name
+from uicaliper.model.ports import InputRefused
+
+log = logging.getLogger(__name__)
+
+_BUTTONS = {"Left": 0x110, "Right": 0x111, "Middle": 0x112}  # the kernel's numbers
+_WHEEL = {"Up": (0, -1), "Down": (0, 1), "Left": (1, -1), "Right": (1, 1)}  # the axis, and the notches
+_ARRIVAL_S = 1.0  # for the stream to show the pointer where it was sent
+_FOCUS_S = 1.0  # for the focus to come back from the portal's dialog
+_POLL_S = 0.02
+# GNOME's own shortcuts, apart from those with the Windows key. No program can ask for them.
+_SHELL_KEYS = {
+    frozenset({"Alt"}): {"Tab", "Escape", "Space", "F1", "F2", "F6", "F7", "F8", "VK_0xC0"},
+    frozenset({"Ctrl", "Alt"}): {
+        "Tab", "Escape", "Delete", "Left", "Right", "Up", "Down", "T", "D", *(f"F{n}" for n in range(1, 13))
+    },
+}  # fmt: skip
+
+_Press = tuple[str, int]  # the portal's name for the event, and the key or button
+
+
+class PortalInjector:
+    def __init__(self, window: NativeWindow) -> None:
+        """`window` is closed with it. The window is shared on first use."""
+        self._window = window
+        self._acquired: Share | None = None
+        self._down: list[_Press] = []
+        self._sent_to: tuple[int, int] | None = None
+        self._has_unread_input = False
+
+    def activate(self) -> None:
+        """Only the user can, so they are told."""
+        self._share()
+        deadline = time.perf_counter() + _FOCUS_S
+        while time.perf_counter() < deadline:
+            with contextlib.suppress(InputRefused):
+                return self._window.check_focus()
+            time.sleep(_POLL_S)
+        log.warning("Click %r to make it the active window.", self._window.describe().window.title)
+
+    def check_focus(self) -> None:
+        self._share()
+        self._window.check_focus()
+
+    def check_point(self, x: int, y: int) -> None:
+        self.check_focus()
+        above = self._window.above()
+        if any(box.contains(x, y) for box in above.dialogs):
+            return
+        if above.dialogs:
+            raise InputRefused(
+                "A dialog of the app is open, and Wayland does not tell what it covers, so no more input was sent. "
+                "Close it, and run again."
+            )
+        if not any(box.contains(x, y) for box in (self._view().place, *above.menus)):
+            raise InputRefused(f"The point {x},{y} is outside the window, so no more input was sent.")
+
+    def pop_up_at(self, x: int, y: int) -> Rect | None:
+        above = self._window.above()
+        return next((box for box in reversed((*above.dialogs, *above.menus)) if box.contains(x, y)), None)
+
+    def child_at(self, x: int, y: int) -> Rect | None:
+        return None
+
+    def has_text_cursor(self) -> bool:
+        return False
+
+    def pointer(self) -> tuple[int, int] | None:
+        """Also None while it is outside the window, and if it may not be moved."""
+        share = self._share(for_input=False)
+        if not share.grant.takes_input or self._down:
+            return None
+        view, at = self._view(), share.stream.pointer
+        if at is None:
+            return self._sent_to if self._sent_to and not view.place.contains(*self._sent_to) else None
+        return at[0] - view.visible.x + view.place.x, at[1] - view.visible.y + view.place.y
+
+    def move(self, x: int, y: int) -> None:
+        if self._down or not self._is_in_dialog(x, y):
+            self._move(x, y)
+
+    def click(self, x: int, y: int, button: Button, times: int, modifiers: Sequence[Modifier]) -> None:
+        if (button, times) == ("Left", 1) and not modifiers and self._is_in_dialog(x, y):
+            self.check_focus()
+            self._window.use_dialog(x, y)
+            return
+        self._go_to(x, y)
+        with self._holding(modifiers):
+            for _ in range(times):
+                self._tap(("PointerButton", _BUTTONS[button]))
+
+    def scroll(self, x: int, y: int, direction: Direction, modifiers: Sequence[Modifier]) -> None:
+        self._go_to(x, y)
+        with self._holding(modifiers):
+            self._notify("PointerAxisDiscrete", "ui", *_WHEEL[direction])
+
+    def hold(self, x: int, y: int, button: Button, modifiers: Sequence[Modifier]) -> None:
+        if button == "Left" and not modifiers and self._is_in_dialog(x, y):  # a click that takes its time
+            self.click(x, y, button, 1, ())
+            return
+        self._go_to(x, y)
+        for press in (*self._presses_of(modifiers), ("PointerButton", _BUTTONS[button])):
+            self._push(press)
+
+    def hold_modifiers(self, modifiers: Sequence[Modifier]) -> None:
+        self.check_focus()
+        wanted = self._presses_of(modifiers)
+        for press in [press for press in self._down if press[0] != "PointerButton" and press not in wanted]:
+            self._lift(press)
+        for press in wanted:
+            if press not in self._down:
+                self._push(press)
+
+    def release(self) -> None:
+        for press in sorted(self._down, key=lambda press: press[0] != "PointerButton"):
+            self._lift(press)
+
+    def press(self, vk: int, modifiers: Sequence[Modifier], *, keypad: bool = False) -> None:
+        name = key_name(vk)
+        if name in ("LWin", "RWin", "PrintScreen") or name in _SHELL_KEYS.get(frozenset(modifiers) - {"Shift"}, ()):
+            raise _kept_by_desktop("+".join((*modifiers, name)))
+        key = key_for_vk(self._layouts, vk, keypad=keypad)
+        self.check_focus()
+        with self._holding(modifiers):
+            self._tap(_press_of(key))
+
+    def type(self, character: str) -> None:
+        key = key_for_character(self._layouts, character)
+        self.check_focus()
+        if key:
+            self._tap(_press_of(key))
+            return
+        if self._has_unread_input:
+            self.await_app()
+        if not self._window.insert(character):
+            # The character is not named, since it may be part of a password.
+            raise Unavailable(
+                "The text has a character that a keyboard layout of this desktop lacks, and what has the focus takes "
+                f"it in no other way, so the rest was not typed. Put the focus in a text field, or {XWAYLAND_REMEDY}."
+            )
+
+    def await_app(self) -> None:
+        """The compositor handles input in order, so a move of the pointer that shows has all of it behind it."""
+        place, at = self._view().place, self.pointer()
+        x, y = at if at and place.inset(1).contains(*at) else (place.x + place.w // 2, place.y + 1)
+        if not self._window.above().menus:  # there, a move could choose another entry
+            self._move(x + 1, y)
+            self._move(x, y)
+        self._window.catch_up()
+        self._has_unread_input = False
+
+    def close(self) -> None:
+        try:
+            with contextlib.suppress(Unavailable):
+                self.release()
+            # Input that is still on its way is lost when the session ends.
+            with contextlib.suppress(UicaliperError):
+                if self._has_unread_input:
+                    self.await_app()
+        finally:
+            if self._acquired:
+                self._acquired.release()
+                self._acquired = None
+            self._window.close()
+
+    @functools.cached_property
+    def _layouts(self) -> list[Layout]:
+        if (keymap := read_keymap()) is None:  # a desktop with no keyboard gets one with the first key
+            self.check_focus()
+            self._tap(_press_of(key_for_vk((), KEY_CODES["Shift"], keypad=False)))
+            self.await_app()
+            keymap = read_keymap()
+        return layouts_in(keymap) if keymap else []
+
+    def _share(self, *, for_input: bool = True) -> Share:
+        share = self._acquired = self._acquired or acquire(self._window)
+        if for_input and not share.grant.takes_input:
+            share.forget()
+            raise Unavailable("The window was shared without input, so run again and turn on Allow Remote Interaction.")
+        return share
+
+    def _view(self) -> View:
+        share = self._share(for_input=False)
+        return share.view(self._window, share.stream.picture)
+
+    def _is_in_dialog(self, x: int, y: int) -> bool:
+        return any(box.contains(x, y) for box in self._window.above().dialogs)
+
+    def _go_to(self, x: int, y: int) -> None:
+        self.check_point(x, y)
+        if self._is_in_dialog(x, y):
+            raise InputRefused(
+                "Wayland does not tell where a dialog is, so it takes only plain clicks from its owner. "
+                "Use the keyboard, or name the dialog itself as the window."
+            )
+        if not self._move(x, y):
+            raise InputRefused(f"The point {x},{y} is off the screen. Move the whole window onto it.")
+        self._window.check_focus()
+
+    def _move(self, x: int, y: int) -> bool:
+        """False if the pointer did not get there. The stream shows it only within the window's picture."""
+        share, view = self._share(), self._view()
+        height, width = view.picture.pixels.shape[:2]
+        wanted = x - view.place.x + view.visible.x, y - view.place.y + view.visible.y
+        inside = min(max(wanted[0], 0), width - 1), min(max(wanted[1], 0), height - 1)
+        scale = view.fit.scale
+
+        def has_arrived() -> bool:
+            at = share.stream.pointer
+            return at is not None and max(abs(at[0] - inside[0]), abs(at[1] - inside[1])) < scale
+
+        is_there = has_arrived()
+        # A session's first move may only bring its pointer into being.
+        for _ in range(0 if is_there else 2):
+            self._notify("PointerMotionAbsolute", "udd", share.node, inside[0] / scale, inside[1] / scale)
+            with share.changed:
+                if is_there := share.changed.wait_for(has_arrived, _ARRIVAL_S):
+                    break
+        if is_there and inside != wanted:
+            self._notify("PointerMotion", "dd", (wanted[0] - inside[0]) / scale, (wanted[1] - inside[1]) / scale)
+        self._sent_to = x, y
+        return is_there
+
+    @contextlib.contextmanager
+    def _holding(self, modifiers: Sequence[Modifier]) -> Iterator[None]:
+        presses = self._presses_of(modifiers)
+        try:
+            for press in presses:
+                self._push(press)
+            yield
+        finally:
+            for press in reversed([press for press in presses if press in self._down]):
+                self._lift(press)
+
+    def _presses_of(self, modifiers: Sequence[Modifier]) -> list[_Press]:
+        if "Win" in modifiers:
+            raise _kept_by_desktop("the Windows key")
+        return [_press_of(key_for_vk((), KEY_CODES[name], keypad=False)) for name in modifiers]
+
+    def _tap(self, press: _Press) -> None:
+        self._push(press)
+        self._lift(press)
+
+    def _push(self, press: _Press) -> None:
+        self._down.append(press)
+        self._notify(press[0], "iu", press[1], 1)
+
+    def _lift(self, press: _Press) -> None:
+        self._down.remove(press)
+        self._notify(press[0], "iu", press[1], 0)
+        self._has_unread_input = True
+
+    def _notify(self, event: str, signature: str, *values: Any) -> None:
+        share = self._share()
+        if not share.portal.notify(event, signature, *values):
+            raise share.ended(self._window)
+
+
+def _press_of(key: Key) -> _Press:
+    return "KeyboardKeysym" if key.is_symbol else "KeyboardKeycode", key.number
+
+
+def _kept_by_desktop(keys: str) -> InputRefused:
+    return InputRefused(f"The desktop keeps {keys} for itself, so it was not pressed. Use the app's menu.")
