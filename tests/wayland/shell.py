@@ -45,7 +45,9 @@ class Shell:
     def on_window(self, title, script, pid=0):
         """`w` is the window."""
         found = f"titled({json.dumps(title)}, {pid})"
-        wait_until(lambda: self.run(f"!!{found}?.get_compositor_private()?.mapped || !!{found}?.minimized"), title)
+        wait_until(
+            lambda: self.run(f"!!{found}?.get_compositor_private()?.mapped || !!{found}?.minimized"), title
+        )
         return self.run(f"(w => {script})({found})")
 
     def has_window(self, title):
@@ -74,5 +76,7 @@ class Shell:
     def screen(self, path="/tmp/screen.png"):
         """RGB pixels, taken by the shell itself."""
         name = "org.gnome.Shell.Screenshot"
-        assert self.call(name, "/org/gnome/Shell/Screenshot", name, "Screenshot", "bbs", [False, False, path])[0]
+        assert self.call(
+            name, "/org/gnome/Shell/Screenshot", name, "Screenshot", "bbs", [False, False, path]
+        )[0]
         return np.asarray(Image.open(Path(path)).convert("RGB"))

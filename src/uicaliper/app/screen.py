@@ -26,6 +26,7 @@ from uicaliper.files.whole_file import write_whole
 from uicaliper.model.boxes import as_box
 from uicaliper.model.errors import BadInput, Unavailable
 from uicaliper.model.findings import Comparison, ReplayMode
+from uicaliper.model.frame import LACKS_POP_UPS
 from uicaliper.model.geometry import Rect
 from uicaliper.model.scene import Scene
 from uicaliper.model.settings import Rules
@@ -119,6 +120,8 @@ class ScreenCheck:
 
     def _write(self, state: WindowState, earlier: ExpectedScreen | None) -> None:
         """What moved or varied in the earlier picture is allowed for in the new one."""
+        if state.frame.lacks_pop_ups:
+            raise Unavailable(LACKS_POP_UPS)
         app, kept = self._app, earlier.allowances if earlier else new_allowances()
         other = self._engine.blink(state)
         caret = other and changed_box_outside(state.frame, other.frame, ())

@@ -27,7 +27,9 @@ class MixedWindows:
             native, self._failure = self._native.list(), None
         except Unavailable as error:  # XWayland's windows need no accessibility bus
             native, self._failure = (), str(error)
-        native = [window for window in native if not any(_is_through_proxy(window, other) for other in on_x11)]
+        native = [
+            window for window in native if not any(_is_through_proxy(window, other) for other in on_x11)
+        ]
         in_front = 1 if native and self._native.has_active() else 0
         return [*native[:in_front], *on_x11, *native[in_front:]]
 

@@ -84,6 +84,9 @@ class NativeWindow(Protocol):
 
     def above(self) -> Above: ...
 
+    def may_have_changed(self) -> bool:
+        """Since the last `above`. It does not block."""
+
     def check_focus(self) -> None:
         """Raises `InputRefused` unless keys would go to the window, its menu or its dialog."""
 

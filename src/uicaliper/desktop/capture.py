@@ -6,7 +6,7 @@ from typing import Self
 from msgspec.structs import replace
 
 from uicaliper.desktop import connect
-from uicaliper.model.errors import BadInput
+from uicaliper.model.errors import BadInput, NoPicture
 from uicaliper.model.frame import Frame
 from uicaliper.model.geometry import Rect
 from uicaliper.model.ports import Frames
@@ -20,6 +20,16 @@ def capture(window: Window) -> Frame:
     """
     with WindowCapture(window) as source:
         return source.grab()
+
+
+def capture_unasked(window: Window) -> Frame:
+    """For reading text, which must never put a dialog before the user. Raises `NoPicture` where it would."""
+    if connect.would_ask_for_frames(window):
+        raise NoPicture(
+            f"Part of {window.title!r} can be read only from its pixels, which the desktop shares only when asked. "
+            "Run `uicaliper capture --once` on it first."
+        )
+    return capture(window)
 
 
 def cropped(frame: Frame, region: Rect) -> Frame:

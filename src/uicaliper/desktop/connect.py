@@ -6,6 +6,7 @@ and this machine lacks does not stop the others.
 """
 
 import importlib.util
+import os
 import platform
 import sys
 from typing import TYPE_CHECKING, cast
@@ -39,6 +40,21 @@ def open_windows() -> Windows:
 def open_frames(window: Window, *, tooltips: bool = True) -> Frames:
     frames = _platform.frames(window, tooltips=tooltips)
     return DiscreetFrames(frames) if _platform.is_discreet else frames
+
+
+def would_ask_for_frames(window: Window) -> bool:
+    """Whether `open_frames` would put a dialog of the desktop before the user."""
+    return _platform.would_ask_for_frames(window)
+
+
+def check_can_record(window: Window) -> None:
+    """Raises `Unavailable` if this window's input cannot be heard."""
+    _platform.check_can_record(window)
+
+
+def launch_variables() -> dict[str, str]:
+    """With these in its environment, an app shows windows that every port can serve."""
+    return _platform.launch_variables()
 
 
 def open_input(window: Window, sink: InputSink) -> InputHook:
@@ -100,11 +116,20 @@ class _Platform:
     def frames(self, window: Window, *, tooltips: bool) -> Frames:
         raise Unavailable(_NO_WINDOWS)
 
+    def would_ask_for_frames(self, window: Window) -> bool:
+        return False
+
+    def check_can_record(self, window: Window) -> None:
+        return
+
+    def launch_variables(self) -> dict[str, str]:
+        return {}
+
     def hook(self, window: Window, sink: InputSink) -> InputHook:
         raise Unavailable(_NO_WINDOWS)
 
     def injector(self, window: Window) -> Injector:
-        raise Unavailable(f"Input cannot be sent on {sys.platform}, only on Windows and X11.")
+        raise Unavailable(f"Input cannot be sent on {sys.platform}, only on Windows and Linux.")
 
     def tree(self, window: Window, backend: str) -> Tree:
         raise NoTree(_NO_TREES)
@@ -126,28 +151,70 @@ _platform = _Platform()
 
 # Each class is inside its `if` so that mypy checks a back end only for the platform that it runs on.
 if sys.platform == "linux":
+    from uicaliper.backends.native import is_native
+    from uicaliper.backends.wayland.display import is_wayland, read_monitors
+
+    if TYPE_CHECKING:
+        from uicaliper.backends.atspi.native_app import NativeApp
+        from uicaliper.backends.x11.windows import X11Windows
 
     class _Linux(_Platform):
-        """X11, with AT-SPI for trees."""
+        """X11, with AT-SPI for trees. On Wayland, AT-SPI also lists the native windows, and the portal serves them.
+
+        The session is looked up at each call, since a private desktop changes it within a process.
+        """
 
         tree_backends = ("atspi",)
 
         def windows(self) -> Windows:
-            from uicaliper.backends.x11.windows import X11Windows
+            if not is_wayland():
+                return self._x11_windows()
+            from uicaliper.backends.atspi.native_windows import AtspiWindows
+            from uicaliper.backends.mixed_windows import MixedWindows
 
-            return X11Windows()
+            if not os.environ.get("DISPLAY"):
+                return AtspiWindows(read_monitors)
+            x11 = self._x11_windows()
+            return MixedWindows(AtspiWindows(read_monitors, lambda pids: set(pids) - x11.pids()), x11)
 
         def frames(self, window: Window, *, tooltips: bool) -> Frames:
+            if is_native(window.handle):
+                from uicaliper.backends.wayland.frames import PortalFrames
+
+                return PortalFrames(self._native(window))
             from uicaliper.backends.x11.frames import X11Frames
 
             return X11Frames(window, tooltips=tooltips)
 
+        def would_ask_for_frames(self, window: Window) -> bool:
+            if not is_native(window.handle):
+                return False
+            from uicaliper.backends.wayland.share import would_ask
+
+            return would_ask(window)
+
+        def check_can_record(self, window: Window) -> None:
+            if is_native(window.handle):
+                from uicaliper.backends.wayland.xwayland import cannot_record
+
+                raise cannot_record(window)
+
+        def launch_variables(self) -> dict[str, str]:
+            from uicaliper.backends.wayland.xwayland import variables
+
+            return variables()
+
         def hook(self, window: Window, sink: InputSink) -> InputHook:
             from uicaliper.backends.x11.hook import X11Hook
 
+            self.check_can_record(window)
             return X11Hook(window, sink)
 
         def injector(self, window: Window) -> Injector:
+            if is_native(window.handle):
+                from uicaliper.backends.wayland.injector import PortalInjector
+
+                return PortalInjector(self._native(window))
             from uicaliper.backends.x11.injector import X11Injector
 
             return X11Injector(window)
@@ -157,11 +224,16 @@ if sys.platform == "linux":
                 raise BadInput(
                     f"The {backend} back end exists only on Windows. Leave it out, or choose atspi."
                 )
+            from uicaliper.backends.atspi.native_windows import AtspiWindows
             from uicaliper.backends.atspi.tree import AtspiTree
 
-            return AtspiTree(window, self.windows())
+            if is_native(window.handle):
+                return AtspiTree(window, AtspiWindows.of_process(read_monitors, window.pid))
+            return AtspiTree(window, self._x11_windows())
 
         def look(self, window: Window) -> dict[str, str]:
+            if is_native(window.handle):
+                return {"window manager": f"Wayland ({os.environ.get('XDG_CURRENT_DESKTOP', 'unknown')})"}
             from uicaliper.backends.x11.look import read_look
 
             return read_look(window.pid)
@@ -175,10 +247,23 @@ if sys.platform == "linux":
 
         def checks(self) -> list[Check]:
             from uicaliper.backends.atspi.checks import check_atspi
+            from uicaliper.backends.wayland.checks import check_wayland
             from uicaliper.backends.x11.checks import check_x11
             from uicaliper.desktop.private_needs import check_private_desktop
 
-            return [*check_x11(), *check_atspi(), check_private_desktop()]
+            wayland = check_wayland() if is_wayland() else []
+            x11 = check_x11() if os.environ.get("DISPLAY") or not wayland else []
+            return [*wayland, *x11, *check_atspi(), check_private_desktop()]
+
+        def _x11_windows(self) -> "X11Windows":
+            from uicaliper.backends.x11.windows import X11Windows
+
+            return X11Windows()
+
+        def _native(self, window: Window) -> "NativeApp":
+            from uicaliper.backends.atspi.native_app import NativeApp
+
+            return NativeApp(window, read_monitors)
 
     _platform = _Linux()
 

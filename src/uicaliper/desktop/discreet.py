@@ -3,14 +3,14 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from uicaliper.model.errors import Unavailable
+from uicaliper.model.errors import NoPicture
 from uicaliper.model.ports import Frames, Injector, InTheWay, refusal
 
 if TYPE_CHECKING:  # It loads NumPy, and `--help` imports this module.
     from uicaliper.model.frame import Frame
 
 
-class Covered(Unavailable):
+class Covered(NoPicture):
     """Another window may show in the frame."""
 
 

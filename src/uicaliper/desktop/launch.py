@@ -96,7 +96,7 @@ def launch(
 ) -> LaunchedApp:
     """Run a command, without a shell, and return once it shows a window, with `title` in it if given.
 
-    The app is started with what its toolkit needs to publish a tree. A splash screen is waited out. `env` is
+    The app is started with what its toolkit needs to publish a tree, and on Wayland under XWayland. A splash screen is waited out. `env` is
     added to this process's environment, from which the `UICALIPER_SECRET_` variables are left out. A relative
     path to the program counts from `cwd`. If no window comes, all that was started is ended.
     """
@@ -219,7 +219,9 @@ def _start(family: Family, argv: Sequence[str], folder: Path | None, added: Mapp
         # Windows looks for a program in the working folder too, but in ours.
         if Path(program).name != program or (sys.platform == "win32" and (folder / program).is_file()):
             program = str(folder / program)
-    words, env = with_tree_on([program, *argv[1:]], without_secrets(os.environ) | dict(added))
+    words, env = with_tree_on(
+        [program, *argv[1:]], without_secrets(os.environ) | connect.launch_variables() | dict(added)
+    )
     if any("\0" in text for text in (*words, *env, *env.values())) or any(
         "=" in n[1:] or not n for n in added
     ):

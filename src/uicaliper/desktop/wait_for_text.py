@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from msgspec.structs import replace
 
-from uicaliper.desktop.capture import capture
+from uicaliper.desktop.capture import capture_unasked
 from uicaliper.desktop.connect import open_tree
 from uicaliper.desktop.discreet import Covered
 from uicaliper.desktop.markdown.read import SEARCHING
@@ -19,8 +19,8 @@ from uicaliper.desktop.tree.canvases import canvases_in
 from uicaliper.desktop.tree.controls import shows_text
 from uicaliper.desktop.tree.reading import START_UP_S, await_change
 from uicaliper.desktop.tree.secrets import with_secrets_marked
-from uicaliper.model.errors import NoTree, WindowMinimised
-from uicaliper.model.frame import Frame
+from uicaliper.model.errors import NoPicture, NoTree
+from uicaliper.model.frame import LACKS_POP_UPS, Frame
 from uicaliper.model.node import Node
 from uicaliper.model.ports import NotAnswering, Tree
 from uicaliper.model.settings import DEFAULT_TIMEOUT_S
@@ -131,7 +131,7 @@ class _PixelSearch:
             if not can_read(self._text):
                 raise NoTree(f"{absence} From pixels, only Latin, Japanese and Chinese script can be read.")
             frame = self._new_frame()
-        except (NoTree, WindowMinimised, Covered):
+        except (NoTree, NoPicture):
             if must_tell:
                 raise
             return False
@@ -144,7 +144,7 @@ class _PixelSearch:
 
         try:
             frame = self._new_frame()
-        except (WindowMinimised, Covered):
+        except NoPicture:
             return False
         return frame is not None and self._is_in(
             [seen for canvas in canvases if (seen := see_canvas(frame, root, canvas))]
@@ -163,8 +163,10 @@ class _PixelSearch:
 
 
 def uncovered(window: Window) -> Frame:
-    if (frame := capture(window)).occluded:
+    if (frame := capture_unasked(window)).occluded:
         raise Covered(f"Another window covers {window.title!r}, so its text cannot be read. Raise it.")
+    if frame.lacks_pop_ups:
+        raise NoPicture(LACKS_POP_UPS)
     return frame
 
 

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec.structs import replace
 
-from uicaliper.desktop.discreet import Covered
 from uicaliper.desktop.rest_rule import differs_by_more_than_a_bar
 from uicaliper.desktop.tree.canvases import canvases_in
 from uicaliper.desktop.tree.controls import shows_text
@@ -17,7 +16,7 @@ from uicaliper.desktop.tree.widget_cells import has_blank_cells, widget_cells
 from uicaliper.desktop.tree.withheld import why_withheld, withholding
 from uicaliper.desktop.wait_for_text import Read, Source, reads, uncovered
 from uicaliper.model import boxes
-from uicaliper.model.errors import Unavailable, WindowMinimised
+from uicaliper.model.errors import NoPicture, Unavailable
 from uicaliper.model.frame import Frame
 from uicaliper.model.geometry import Rect
 from uicaliper.model.node import Node
@@ -128,7 +127,7 @@ class _Search:
             return []
         try:
             cells = widget_cells(root, uncovered(self._window))
-        except (WindowMinimised, Covered):  # most blank cells are empty
+        except NoPicture:  # most blank cells are empty
             return []
         return [boxes.joint(cells.values())] if cells else []
 
@@ -138,7 +137,7 @@ class _Search:
 
         try:
             frame = uncovered(self._window)
-        except (WindowMinimised, Covered) as error:
+        except NoPicture as error:
             return _Look(doubt=str(error))
         inside = [part for place in places or [frame.rect] if (part := place.intersection(frame.rect))]
         if not self._last or self._last[1] != inside or differs_by_more_than_a_bar(self._last[0], frame, ()):

@@ -69,6 +69,7 @@ def _capture_window(given: CaptureWindow, call: Call) -> Reply:
         f"{frame.rect.w}x{frame.rect.h} px at {frame.rect.x},{frame.rect.y} on the screen."
     )
     caption += " Another window may show in it." * frame.occluded + f" {COVERED}" * is_covered
+    caption += " Its open menus and dialogs are left out, and drawn grey." * frame.lacks_pop_ups
     return captioned(caption, encoded, mime_type)
 
 

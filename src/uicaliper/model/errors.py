@@ -27,7 +27,11 @@ class Unavailable(UicaliperError):
     """The work cannot be done here or now: no display, a missing library, a frozen app, a full disk."""
 
 
-class WindowMinimised(Unavailable):
+class NoPicture(Unavailable):
+    """The window's own pixels cannot be had just now. Its tree may still be read."""
+
+
+class WindowMinimised(NoPicture):
     """The window is minimised or on another desktop, so it has no pixels."""
 
 

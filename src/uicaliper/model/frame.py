@@ -15,6 +15,10 @@ OPAQUE = np.uint32(0xFF000000)
 
 BACKDROP = 0xFF808080  # the grey, packed, around a window whose menu overhangs
 TALLEST_TOOLTIP_PX = 100  # a few lines; a taller pop-up is a menu or a list
+LACKS_POP_UPS = (
+    "A menu or a dialog is open, which this desktop leaves out of the window's picture, so close it, "
+    "or start the app with --launch."
+)
 _GRABS_REMEMBERED = 3  # only this many slow grabs in a row show that the display itself is slow
 
 
@@ -33,6 +37,8 @@ class Frame(msgspec.Struct, frozen=True, kw_only=True, eq=False):
     """Where its menus and dialogs are drawn in it, on the screen, from back to front."""
     tooltips: tuple[Rect, ...] = ()
     """Where the app's tooltips are drawn in it, on the screen. A back end knows only those that the system calls so."""
+    lacks_pop_ups: bool = False
+    """Whether the desktop withholds the pixels of `pop_ups`, which are then grey. No verdict may rest on it."""
 
     @property
     def rgb(self) -> Pixels:

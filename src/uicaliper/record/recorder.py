@@ -111,6 +111,7 @@ def record(
     if not (out is None or callable(out) or overwrite):
         check_unused(out)
     window = target if isinstance(target, Window) else target.window
+    connect.check_can_record(window)
     capture = capture or CaptureOptions(level=0)
     with ExitStack() as resources:
 

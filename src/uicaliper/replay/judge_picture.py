@@ -10,7 +10,7 @@ from uicaliper.desktop.caret import differ_by_a_caret
 from uicaliper.desktop.motion import parts_of
 from uicaliper.model import boxes
 from uicaliper.model.findings import Comparison
-from uicaliper.model.frame import Pixels
+from uicaliper.model.frame import LACKS_POP_UPS, Pixels
 from uicaliper.model.geometry import Rect
 from uicaliper.model.scene import Scene, Scenes
 from uicaliper.model.settings import Rules
@@ -83,6 +83,16 @@ class PictureJudge:
 
     def against(self, shot: ShotWithScene, state: WindowState, *, quotes: bool) -> PictureResult:
         """What costs time or hides more is tried only while the comparison fails without it."""
+        if state.frame.lacks_pop_ups:
+            criteria = self._rules.criteria
+            unchecked = Comparison(
+                name=self._planned.name,
+                verdict="inconclusive",
+                mode=criteria.mode,
+                tolerance_px=criteria.tolerance_px,
+                notes=(f"This step's picture was not checked. {LACKS_POP_UPS}",),
+            )
+            return PictureResult(unchecked, Pictures(self.pixels_of(shot), state.frame.rgb), ())
         if self._rules.criteria.mode == "text":
             return self._by_texts(shot, state)
         typed_secrets, live = self._secrets.as_of(state), state.frame.rgb

@@ -25,6 +25,7 @@ from uicaliper.files.whole_file import write_whole
 from uicaliper.model import boxes
 from uicaliper.model.errors import BadInput, NoTree, Unavailable
 from uicaliper.model.findings import Comparison, Mode
+from uicaliper.model.frame import LACKS_POP_UPS
 from uicaliper.model.geometry import Rect
 from uicaliper.model.node import Node
 from uicaliper.model.pixels import Pixels
@@ -129,6 +130,8 @@ def take_snapshot(
             if must_rest:
                 raise
             frame, scene = _in_motion(window, str(restless))
+    if frame.lacks_pop_ups:
+        raise Unavailable(LACKS_POP_UPS)
     if region:
         whole, frame = frame.rect, cropped(frame, region)
         caret = scene.caret and scene.caret.moved(whole.x, whole.y).intersection(frame.rect)

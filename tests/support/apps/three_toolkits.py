@@ -46,7 +46,9 @@ def in_qt():
     question = Qt.QMessageBox(window)
     question.setWindowTitle("Confirm")
     question.setText("Delete it?")
-    question.addButton("Remove", Qt.QMessageBox.ButtonRole.AcceptRole).clicked.connect(lambda: tell("removed"))
+    question.addButton("Remove", Qt.QMessageBox.ButtonRole.AcceptRole).clicked.connect(
+        lambda: tell("removed")
+    )
     parts["delete"].clicked.connect(question.open)
     window.show()
     app.exec()
@@ -73,7 +75,10 @@ def in_gtk(is_4):
     for name, part in parts.items():
         part.set_size_request(*BOXES[name][2:])
         fixed.put(part, *BOXES[name][:2])
-    red, style = Gtk.CssProvider(), "button {background: #ff0000; border: 0; border-radius: 0; box-shadow: none;}"
+    red, style = (
+        Gtk.CssProvider(),
+        "button {background: #ff0000; border: 0; border-radius: 0; box-shadow: none;}",
+    )
     parts["save"].get_style_context().add_provider(red, Gtk.STYLE_PROVIDER_PRIORITY_USER)
     parts["save"].connect("clicked", lambda _: (tell("saved"), parts["total"].set_text("Total 43")))
     parts["name"].connect("changed", lambda entry: tell(f"name={entry.get_text()}"))

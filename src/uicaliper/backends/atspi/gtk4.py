@@ -11,11 +11,11 @@ from uicaliper.model.geometry import Rect
 _WIDEST_BORDER_PX = 12
 
 
-def place(top: Accessible, client_area: Rect, pop_ups: Sequence[Rect]) -> None:
+def place(top: Accessible, client_area: Rect, pop_ups: Sequence[Rect], scale: float | None = None) -> None:
     """Give `top` and all below it a `rect` in screen pixels. `pop_ups` are the app's, as the desktop has them."""
     if top.rect_in_window is None:
         return
-    scale = max(1, round(client_area.w / top.rect_in_window.w))  # X11 has whole scales only
+    scale = scale or max(1, round(client_area.w / top.rect_in_window.w))  # X11 has whole scales only
     content = scaled(top.rect_in_window, scale)
     left, above = (client_area.w - content.w) // 2, (client_area.h - content.h) // 2
     if max(abs(left), abs(above)) > _WIDEST_BORDER_PX * scale:
@@ -41,7 +41,7 @@ def place(top: Accessible, client_area: Rect, pop_ups: Sequence[Rect]) -> None:
         waiting += [(part, dx, dy) for part in below]
 
 
-def _corner_in(pop_up: Rect, obj: Accessible, scale: int) -> tuple[int, int] | None:
+def _corner_in(pop_up: Rect, obj: Accessible, scale: float) -> tuple[int, int] | None:
     """Where the object lies, if it fills the pop-up. A drop-down's has a margin, also towards its button."""
     assert obj.rect_in_window is not None
     box = scaled(obj.rect_in_window, scale)

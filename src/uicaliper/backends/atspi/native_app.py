@@ -74,7 +74,7 @@ class NativeApp:
     def use_dialog(self, x: int, y: int) -> None:
         under = [node for node in self._read(anew=True).walk() if node.rect and node.rect.contains(x, y)]
         control = next((node for node in reversed(under) if node.control_type in (*_FIELDS, *_CLICKED)), None)
-        if control and ("disabled" in control.states or "focused" in control.states and _is_field(control)):
+        if control and ("disabled" in control.states or ("focused" in control.states and _is_field(control))):
             return
         with self._tree.connected(_ANSWER_S) as app:
             ref = control and (app.root[0], control.identity)
@@ -112,25 +112,26 @@ class NativeApp:
         return self._window.owner is None or other.rect.x > self.describe().window.rect.x
 
     def _read(self, *, anew: bool = False) -> Node:
-        if self._outline is not None:
-            with self._tree.connected(_ANSWER_S) as app:
-                app.catch_up()
-        if self.may_have_changed() or anew or self._outline is None:
+        with self._tree.connected(_ANSWER_S) as app:
+            app.catch_up()
+        if self.may_have_changed() or anew or self._outline is None:  # the first call starts listening
             self._outline = self._tree.read(_OUTLINE)
-            self._tree.wait(0)  # starts listening
         return self._outline
 
 
 def menus_in(root: Node) -> Iterator[Rect]:
     """The boxes of the open menus, drop-down lists and popovers, each of which is a surface of its own."""
     for holder in root.walk():
-        shown = [child for child in holder.children if child.rect and "offscreen" not in child.states]
+        shown = [child for child in holder.children if "offscreen" not in child.states]
+        menus = [child for child in shown if child.control_type == "Menu" and child.children]
+        yield from (
+            box for menu in menus if (box := menu.rect or holder.rect)
+        )  # early GTK 4 gives it no place
         if holder.control_type in ("MenuItem", "Button", "ComboBox") and holder.rect:
             # What a control has opened is a child that reaches beyond it.
-            opened = [c.rect for c in shown if c.rect and _sticks_out(c.rect, holder.rect) and c.control_type != "Menu"]
-            if opened:
+            boxes = [child.rect for child in shown if child.rect and child not in menus]
+            if opened := [box for box in boxes if _sticks_out(box, holder.rect)]:
                 yield reduce(Rect.union, opened)
-        yield from (c.rect for c in shown if c.rect and c.control_type == "Menu" and c.children)
 
 
 def _sticks_out(child: Rect, parent: Rect) -> bool:

@@ -3,10 +3,12 @@
 import itertools
 from collections.abc import Iterator, Sequence
 
+from uicaliper.backends.atspi import gtk4
 from uicaliper.backends.atspi.accessible import Accessible
 from uicaliper.backends.atspi.app import AtspiApp, Ref, method
+from uicaliper.backends.atspi.native_windows import handle_of
 from uicaliper.backends.atspi.roles import Role, State
-from uicaliper.model.geometry import Rect
+from uicaliper.backends.native import Fit, Listed
 
 _QT_PATH, _QT_FIRST_ID = "/org/a11y/atspi/accessible/", 1 << 31
 # Qt prints a warning for each number that has no object, so the search ends after this many in a row.
@@ -22,11 +24,22 @@ def below(top: Accessible) -> Iterator[Accessible]:
         waiting += itertools.chain(obj.children, obj.headers, *obj.rows.values())
 
 
-def move(tops: Sequence[Accessible], box: Rect) -> None:
-    """Move the first to the corner of `box`, and its menus along with it. Qt believes in a place that it asked for."""
-    if claimed := tops[0].rect:
-        for obj in itertools.chain(*map(below, tops)):
-            obj.rect = obj.rect and obj.rect.moved(box.x - claimed.x, box.y - claimed.y)
+def place(toolkit: str, tops: Sequence[Accessible], windows: Sequence[Listed]) -> float:
+    """Put a window, its dialogs and then its menus on the made-up screen. Returns the window's scale."""
+    listed = {one.window.handle: one for one in windows}
+    scale = own.scale if (own := listed.get(handle_of(tops[0].ref))) else 1
+    dx = dy = 0
+    for top in tops:
+        # A menu goes with the last window. Qt believes in a place that it has asked for.
+        if window := listed.get(handle_of(top.ref)):
+            dx, dy = (window.box.x - top.rect.x, window.box.y - top.rect.y) if top.rect else (0, 0)
+            if toolkit in ("gtk", "gtk4"):
+                top.children = [child for child in top.children if not _is_plain_title_bar(child, top.name)]
+            if toolkit == "gtk4":
+                gtk4.place(top, Fit(scale).content(window.box), (), scale)
+        for obj in below(top) if dx or dy else ():
+            obj.rect = obj.rect and obj.rect.moved(dx, dy)
+    return scale
 
 
 def unlisted_qt_menus(app: AtspiApp, known: Sequence[Accessible]) -> list[Ref]:
@@ -45,14 +58,11 @@ def unlisted_qt_menus(app: AtspiApp, known: Sequence[Accessible]) -> list[Ref]:
     return menus
 
 
-def drop_title_bar(top: Accessible) -> None:
-    """Take out the bar that GTK draws where X11's window manager would. One with the app's own controls stays."""
-    top.children = [child for child in top.children if not _is_plain_title_bar(child, top.name)]
-
-
 def _is_plain_title_bar(bar: Accessible, title: str) -> bool:
-    parts = [obj for obj in below(bar) if obj.complete and obj.kind not in ("Pane", "Group", "Image", "Separator")]
-    parts = [obj for obj in parts if obj.kind != "TitleBar"]
+    """GTK draws one where X11's window manager would. One that holds the app's own controls stays in the tree."""
+    parts = [
+        obj for obj in below(bar) if obj.complete and obj.kind not in ("Pane", "Group", "Image", "Separator")
+    ]
     buttons = [obj for obj in parts if obj.kind == "Button" and not obj.states & State.FOCUSABLE]
     others = [(obj.kind, obj.name) for obj in parts if obj not in buttons]
     return 0 < len(buttons) <= _WINDOW_BUTTONS and others == [("Text", title)]

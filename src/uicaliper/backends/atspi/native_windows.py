@@ -4,7 +4,7 @@ import contextlib
 import time
 import zlib
 from collections.abc import Callable, Collection, Iterator, Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, Self
 
 from dbus_fast import Variant
 
@@ -79,13 +79,18 @@ class AtspiWindows:
     def __init__(
         self,
         monitors: Callable[[], Sequence[Monitor]],
-        is_wanted: Callable[[Collection[int]], Collection[int]] = lambda pids: pids,
+        pick: Callable[[Collection[int]], Collection[int]] = lambda pids: pids,
     ) -> None:
-        """`is_wanted` picks the processes whose windows are listed."""
-        self._read_monitors, self._pick = monitors, is_wanted
+        """`pick` chooses the processes whose windows are listed."""
+        self._read_monitors, self._pick = monitors, pick
         self._monitors: Sequence[Monitor] | None = None
         self._bus: BusConnection | None = None
         self._answered: dict[str, _App] = {}
+        self._asked: set[str] = set()
+
+    @classmethod
+    def of_process(cls, monitors: Callable[[], Sequence[Monitor]], pid: int) -> Self:
+        return cls(monitors, {pid}.intersection)
 
     def list(self) -> Sequence[Window]:
         return [one.window for one in self.survey()]
@@ -98,7 +103,7 @@ class AtspiWindows:
     def find(self, handle: int) -> Listed:
         if found := next((one for one in self.survey() if one.window.handle == handle), None):
             return found
-        if _silent - _last_seen.keys():
+        if self._asked - _last_seen.keys():
             raise NotAnswering(
                 f"No app that answers has the window {format_handle(handle)}, and one is frozen or busy. "
                 "Try again when it responds."
@@ -110,10 +115,16 @@ class AtspiWindows:
     def get(self, handle: int) -> Window:
         return self.find(handle).window
 
-    def active(self) -> Sequence[tuple[int, Top]]:
-        """By the last listing: the objects that said that they have the focus, each with its pid."""
-        tops = ((app.pid, top) for app in self._answered.values() for top in app.tops)
-        return [(pid, top) for pid, top in tops if top.states & State.ACTIVE]
+    def active(self) -> Sequence[Top]:
+        """By the last listing: the objects that said that they have the focus."""
+        return [top for app in self._answered.values() for top in app.tops if top.states & State.ACTIVE]
+
+    def has_active(self) -> bool:
+        return bool(self.active())
+
+    def has_answered(self) -> bool:
+        """Whether the last listing came from all its apps themselves."""
+        return self._asked <= self._answered.keys()
 
     def client_area(self, window: Window) -> Rect | None:
         with contextlib.suppress(WindowGone):
@@ -170,7 +181,7 @@ class AtspiWindows:
                 _last_seen.pop(gone, None)
                 _silent.discard(gone)
             wanted = {names[pid]: pid for pid in self._pick(names)}
-            self._answered = self._read_apps(self._bus, wanted)
+            self._asked, self._answered = set(wanted), self._read_apps(self._bus, wanted)
         except (NoTree, OSError) as error:
             self.close()
             cause = str(error) if isinstance(error, NoTree) else "It does not answer. Log in again."
@@ -198,7 +209,11 @@ class AtspiWindows:
 
 
 def _about_app(root: Ref) -> list[BusCall]:
-    return [prop(root, "Application.ToolkitName"), prop(root, "Accessible.Name"), method(root, "Accessible.GetChildren")]
+    return [
+        prop(root, "Application.ToolkitName"),
+        prop(root, "Accessible.Name"),
+        method(root, "Accessible.GetChildren"),
+    ]
 
 
 def _about_top(ref: Ref) -> list[BusCall]:

@@ -1,6 +1,7 @@
 """The tree port over AT-SPI."""
 
 import contextlib
+import itertools
 import select
 import socket
 import time
@@ -8,10 +9,11 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from uicaliper.backends.atspi import gtk4, java
+from uicaliper.backends.atspi import gtk4, java, native_tree
 from uicaliper.backends.atspi.accessible import Accessible
 from uicaliper.backends.atspi.app import (
     AtspiApp,
+    Ref,
     apps_by_pid,
     bus_ended,
     keep_all_bridges_on,
@@ -19,9 +21,10 @@ from uicaliper.backends.atspi.app import (
     open_bus,
 )
 from uicaliper.backends.atspi.focus import AppEvents, FocusTracker
+from uicaliper.backends.atspi.native_windows import AtspiWindows
 from uicaliper.backends.atspi.nodes import NodeBuilder
 from uicaliper.backends.atspi.reader import Walk, objects_at
-from uicaliper.backends.atspi.roles import Role
+from uicaliper.backends.atspi.roles import Role, State
 from uicaliper.backends.atspi.windows import find_toplevels, still_open
 from uicaliper.backends.dbus import BusConnection
 from uicaliper.backends.tree_building import blank_node
@@ -47,27 +50,38 @@ class AtspiTree:
         self._focus: FocusTracker | None = None
         self._scale = 1.0
         self._pages: Sequence[Accessible] = ()  # Chromium's pages in the last read, for hit tests
+        self._qt_menus: Sequence[Ref] | None = None  # searched for in a native window
         self._bus_ended = False
         self._woken, self._waker = socket.socketpair()
         self._waker.setblocking(False)
 
     def read(self, budget: Budget) -> Node:
-        with self._connected(budget.timeout_s) as app:
+        with self.connected(budget.timeout_s) as app:
             if self._events and self._bus:
                 self._bus.take_signals()
                 self._events.changed = False
-            return self._read(app, budget)[0]
+            root, read = self._read(app, budget)
+            return self._read(app, budget)[0] if self._finds_qt_menus(app, root, read) else root
+
+    def _finds_qt_menus(self, app: AtspiApp, root: Node, read: Sequence[Accessible]) -> bool:
+        """Once we listen, events tell of further ones. Only an app with the focus can have one open."""
+        is_known = self._events is not None and self._qt_menus is not None
+        if is_known or root.cut or app.toolkit != "qt" or not isinstance(self._windows, AtspiWindows):
+            return False
+        is_active = any(obj.parent is None and obj.states & State.ACTIVE for obj in read)
+        found = native_tree.unlisted_qt_menus(app, read) if is_active else []
+        self._qt_menus = list(dict.fromkeys([*found, *(self._qt_menus or ())]))
+        return bool(found)
 
     def _read(self, app: AtspiApp, budget: Budget) -> tuple[Node, Sequence[Accessible]]:
         self._window = self._windows.get(self._window.handle)
         # Do not copy `lately_shown` here. A busy app announces a new menu only just before it answers the first
         # call of `find_toplevels`, so the menu joins the queue during that call, and a copy would lack it.
-        shown = self._events.lately_shown if self._events else ()
+        shown = itertools.chain(self._events.lately_shown if self._events else (), self._qt_menus or ())
         tops = find_toplevels(app, self._window, self._windows.list(), shown)
         if tops is None:
             app.catch_up()
             raise no_tree(self._window, chromium=app.toolkit == "chromium")
-        self._scale = tops.scale
         # Dialogs and menus matter most, so they are read first, before a budget can run out.
         dialogs = [top for top in tops.above if budget.max_depth]
         for top in dialogs:
@@ -82,12 +96,15 @@ class AtspiTree:
                 java.mend(app, walk.read)
         except TimeoutError:
             cut = cut or "time"
-        if app.toolkit == "gtk4" and isinstance(self._windows, InnerBounds):
+        self._scale = tops.scale
+        if isinstance(self._windows, AtspiWindows):
+            self._scale = native_tree.place(app.toolkit, [tops.window, *dialogs], self._windows.survey())
+        elif app.toolkit == "gtk4" and isinstance(self._windows, InnerBounds):
             pop_ups = self._windows.pop_ups(self._window.pid)
             for top in (tops.window, *dialogs):
                 if (window := tops.windows.get(top.ref)) and (area := self._windows.client_area(window)):
                     gtk4.place(top, area, pop_ups)
-        builder = NodeBuilder(app.toolkit, tops.scale, identities=budget.identities)
+        builder = NodeBuilder(app.toolkit, self._scale, identities=budget.identities)
         root = builder.build(tops.window)
         if root.control_type != "Window":  # in Qt any widget, such as a table, can be a window by itself
             root = replace(blank_node("Window"), children=(replace(root, name=""),))
@@ -110,7 +127,7 @@ class AtspiTree:
         page = next((page for page in self._pages if page.rect and page.rect.contains(x, y)), None)
         if page is None:
             return ()
-        with self._connected(timeout_s) as app:
+        with self.connected(timeout_s) as app:
             builder = NodeBuilder(app.toolkit, self._scale)
             return [builder.alone(obj) for obj in objects_at(app, page, x, y)]
 
@@ -149,7 +166,7 @@ class AtspiTree:
         return self._events is not None and self._events.changed
 
     def follow_focus(self, timeout_s: float) -> Sequence[Focused]:
-        with self._connected(timeout_s) as app:
+        with self.connected(timeout_s) as app:
             self._focus = self._focus or FocusTracker(
                 app, self._listen(app), lambda: self._read(app, _SEARCH)[1]
             )
@@ -167,11 +184,12 @@ class AtspiTree:
 
     def _listen(self, app: AtspiApp) -> AppEvents:
         assert self._bus is not None
-        self._events = self._events or AppEvents(self._bus, app)
+        if self._events is None:
+            self._events, self._qt_menus = AppEvents(self._bus, app), None
         return self._events
 
     @contextlib.contextmanager
-    def _connected(self, timeout_s: float) -> Iterator[AtspiApp]:
+    def connected(self, timeout_s: float) -> Iterator[AtspiApp]:
         """Give the app for one job, and turn a failed or late call into an error that names the cause."""
         deadline = time.perf_counter() + timeout_s
         try:

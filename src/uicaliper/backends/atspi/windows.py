@@ -1,6 +1,6 @@
 """Match an app's top-level objects to the target and its related windows.
 
-AT-SPI has no window ids, so they are matched by title and bounds.
+AT-SPI has no window ids, so on X11 they are matched by title and bounds.
 """
 
 from collections.abc import Iterable, Sequence
@@ -8,7 +8,9 @@ from typing import NamedTuple
 
 from uicaliper.backends.atspi.accessible import Accessible, BasicProperties, as_rect, extents, scaled
 from uicaliper.backends.atspi.app import AtspiApp, Ref, as_ref, method
+from uicaliper.backends.atspi.native_windows import handle_of
 from uicaliper.backends.atspi.roles import Role, State
+from uicaliper.backends.native import is_native
 from uicaliper.model.geometry import Rect, overlap
 from uicaliper.model.window import Window, with_dialogs
 
@@ -48,7 +50,10 @@ def find_toplevels(
     position = next((n for n, other in enumerate(listed) if other.handle == window.handle), 0)
     in_front = [other for other in siblings if other in listed[:position]]
     behind = [other for other in siblings if other not in in_front]
-    matches = _match([*in_front, window, *behind], [top for top in tops if top.role is not None], app.toolkit)
+    windows, alive = [*in_front, window, *behind], [top for top in tops if top.role is not None]
+    matches = (
+        _match_native(windows, alive) if is_native(window.handle) else _match(windows, alive, app.toolkit)
+    )
     if window.handle not in matches:
         return None
     own, scale = matches[window.handle]
@@ -99,6 +104,14 @@ def _match(
         if handle not in matches and all(top is not taken for taken, _ in matches.values()):
             matches[handle] = (top, scale)
     return matches
+
+
+def _match_native(
+    windows: Sequence[Window], tops: Sequence[Accessible]
+) -> dict[int, tuple[Accessible, float]]:
+    """A native window's handle was made from its object. Its scale is the listing's to tell."""
+    handles = {window.handle for window in windows}
+    return {handle: (top, 1) for top in tops if (handle := handle_of(top.ref)) in handles}
 
 
 def _best_fit(outer: Rect, claimed: Rect | None, toolkit: str) -> tuple[float, float]:

@@ -28,11 +28,12 @@ class _Event(NamedTuple):
     body: bytes
 
 
-def socket_path() -> Path | None:
-    """None unless this is a Wayland session."""
-    name = os.environ.get("WAYLAND_DISPLAY")
-    path = Path(os.environ.get("XDG_RUNTIME_DIR", ""), name) if name else None
-    return path if path and path.is_socket() else None
+def is_wayland() -> bool:
+    return _socket_path().is_socket()
+
+
+def _socket_path() -> Path:
+    return Path(os.environ.get("XDG_RUNTIME_DIR", ""), os.environ.get("WAYLAND_DISPLAY", ""))
 
 
 def read_monitors() -> list[Monitor]:
@@ -49,7 +50,9 @@ def read_monitors() -> list[Monitor]:
                 w, h = struct.unpack_from("4xii", body)
             elif number == _SCALE:
                 (scale,) = struct.unpack("i", body)
-        monitors.append(Monitor(index=index, primary=not index, rect=Rect(x, y, w, h), dpi=FULL_SCALE_DPI * scale))
+        monitors.append(
+            Monitor(index=index, primary=not index, rect=Rect(x, y, w, h), dpi=FULL_SCALE_DPI * scale)
+        )
     return monitors
 
 
@@ -73,7 +76,7 @@ class _Connection:
         self._socket = socket.socket(socket.AF_UNIX)
         self._socket.settimeout(_TIMEOUT_S)
         try:
-            self._socket.connect(str(socket_path()))
+            self._socket.connect(str(_socket_path()))
         except OSError as error:
             self._socket.close()
             raise _lost() from error
@@ -132,4 +135,6 @@ class _Connection:
 
 
 def _lost() -> Unavailable:
-    return Unavailable("The Wayland compositor does not answer. Check that WAYLAND_DISPLAY is that of the desktop.")
+    return Unavailable(
+        "The Wayland compositor does not answer. Check that WAYLAND_DISPLAY is that of the desktop."
+    )

@@ -28,7 +28,10 @@ class PortalFrames:
         self._is_woken = self._is_closed = False
 
     def wait(self, timeout_s: float | None) -> bool:
-        share, deadline = self._share, time.perf_counter() + (float("inf") if timeout_s is None else timeout_s)
+        share, deadline = (
+            self._share,
+            time.perf_counter() + (float("inf") if timeout_s is None else timeout_s),
+        )
         while True:
             with share.changed:
                 if self._is_woken:

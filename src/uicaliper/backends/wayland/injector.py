@@ -55,7 +55,8 @@ class PortalInjector:
         deadline = time.perf_counter() + _FOCUS_S
         while time.perf_counter() < deadline:
             with contextlib.suppress(InputRefused):
-                return self._window.check_focus()
+                self._window.check_focus()
+                return
             time.sleep(_POLL_S)
         log.warning("Click %r to make it the active window.", self._window.describe().window.title)
 
@@ -138,7 +139,9 @@ class PortalInjector:
 
     def press(self, vk: int, modifiers: Sequence[Modifier], *, keypad: bool = False) -> None:
         name = key_name(vk)
-        if name in ("LWin", "RWin", "PrintScreen") or name in _SHELL_KEYS.get(frozenset(modifiers) - {"Shift"}, ()):
+        if name in ("LWin", "RWin", "PrintScreen") or name in _SHELL_KEYS.get(
+            frozenset(modifiers) - {"Shift"}, ()
+        ):
             raise _kept_by_desktop("+".join((*modifiers, name)))
         key = key_for_vk(self._layouts, vk, keypad=keypad)
         self.check_focus()
@@ -197,7 +200,9 @@ class PortalInjector:
         share = self._acquired = self._acquired or acquire(self._window)
         if for_input and not share.grant.takes_input:
             share.forget()
-            raise Unavailable("The window was shared without input, so run again and turn on Allow Remote Interaction.")
+            raise Unavailable(
+                "The window was shared without input, so run again and turn on Allow Remote Interaction."
+            )
         return share
 
     def _view(self) -> View:
@@ -238,7 +243,9 @@ class PortalInjector:
                 if is_there := share.changed.wait_for(has_arrived, _ARRIVAL_S):
                     break
         if is_there and inside != wanted:
-            self._notify("PointerMotion", "dd", (wanted[0] - inside[0]) / scale, (wanted[1] - inside[1]) / scale)
+            self._notify(
+                "PointerMotion", "dd", (wanted[0] - inside[0]) / scale, (wanted[1] - inside[1]) / scale
+            )
         self._sent_to = x, y
         return is_there
 

@@ -84,7 +84,9 @@ def layouts_in(keymap_text: bytes) -> list[Layout]:
     for index, layout in enumerate(layouts):
         for level in range(_LEVELS):
             for key in _TYPING_KEYS:
-                count = xkb.xkb_keymap_key_get_syms_by_level(keymap, key + _XKB_OFFSET, index, level, ctypes.byref(found))
+                count = xkb.xkb_keymap_key_get_syms_by_level(
+                    keymap, key + _XKB_OFFSET, index, level, ctypes.byref(found)
+                )
                 if count == 1 and (code_point := xkb.xkb_keysym_to_utf32(found[0])):
                     layout.setdefault(chr(code_point), Symbol(found[0], key, level))
     xkb.xkb_keymap_unref(keymap)

@@ -28,7 +28,7 @@ def fit_to(window: Listed, pixels: Pixels, visible: Rect) -> Fit | None:
 def doubt_about(
     named: Listed, others: Sequence[Listed], pixels: Pixels, visible: Rect, picked_title: str | None
 ) -> str | None:
-    """Why the picture may be of another window, and the remedy. `picked_title` is None where the desktop does not say."""
+    """Why the picture may be of another window, and the remedy. The desktop may not tell `picked_title`."""
     title = named.window.title
     if picked_title not in (None, title) or not fit_to(named, pixels, visible):
         return f"The window that was shared is not {title!r}, so run again and pick that one."

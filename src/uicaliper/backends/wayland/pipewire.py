@@ -151,7 +151,9 @@ class VideoStream:
         self._size = video_size(ctypes.string_at(param, _HEADER.size + _read(_HEADER, param)[0]))
         cursor_bytes = _pod(_CHOICE, struct.pack("4I3i", _RANGE, 0, 4, _INT, *_CURSOR_BYTES))
         metas = {_CROP: _pod(_INT, struct.pack("i", _CROP_BYTES)), _CURSOR: cursor_bytes}
-        wanted = (_object(_META_OBJECT, _WANTED_META, {_META_TYPE: _id(m), _META_SIZE: n}) for m, n in metas.items())
+        wanted = (
+            _object(_META_OBJECT, _WANTED_META, {_META_TYPE: _id(m), _META_SIZE: n}) for m, n in metas.items()
+        )
         self._pw.pw_stream_update_params(self._stream, *_listed(*wanted))
 
     def _on_process(self, _data: int) -> None:
@@ -163,7 +165,9 @@ class VideoStream:
 
     def _take(self, buffer: int) -> None:
         count, _, first_meta, first_data = _read(_BUFFER, buffer)
-        metas = {kind: at for kind, _, at in (_read(_META, first_meta + n * _META.size) for n in range(count))}
+        metas = {
+            kind: at for kind, _, at in (_read(_META, first_meta + n * _META.size) for n in range(count))
+        }
         *_, data, chunk = _read(_DATA, first_data)
         offset, size, stride, flags = _read(_CHUNK, chunk)
         picture = self.picture

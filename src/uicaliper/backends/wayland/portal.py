@@ -128,10 +128,14 @@ class Portal:
             self._bus.close()
 
     def _property(self, interface: str, name: str) -> int:
-        call = BusCall(_PORTAL, _PATH, "org.freedesktop.DBus.Properties", "Get", "ss", (_PREFIX + interface, name))
+        call = BusCall(
+            _PORTAL, _PATH, "org.freedesktop.DBus.Properties", "Get", "ss", (_PREFIX + interface, name)
+        )
         return int(answer.value) if (answer := self._call(call)) else 0
 
-    def _request(self, name: str, signature: str = "", *values: Any, **options: Variant) -> dict[str, Any] | None:
+    def _request(
+        self, name: str, signature: str = "", *values: Any, **options: Variant
+    ) -> dict[str, Any] | None:
         return self._await(self._begin(name, signature, *values, **options), _ANSWER_S)
 
     def _begin(self, name: str, signature: str, *values: Any, **options: Variant) -> str | None:

@@ -100,7 +100,9 @@ class Share:
         deadline = time.perf_counter() + _ASK_AGAIN_S  # the app tells of it a moment after the compositor
         while window.describe() and time.perf_counter() < deadline:
             time.sleep(_POLL_S)
-        return Unavailable(f"The sharing of {self._window.title!r} was stopped, so run again to share it anew.")
+        return Unavailable(
+            f"The sharing of {self._window.title!r} was stopped, so run again to share it anew."
+        )
 
     def refresh(self) -> Picture | None:
         """The window as it is now. None if the stream has ended.
@@ -160,13 +162,19 @@ class Share:
     def _start(self, token: str | None) -> Grant:
         title = self._window.title
         how = f"turn on Allow Remote Interaction, pick {title!r} and press Share"
-        why = f"The permission to share {title!r} has been revoked" if token else f"{title!r} is a Wayland window"
+        why = (
+            f"The permission to share {title!r} has been revoked"
+            if token
+            else f"{title!r} is a Wayland window"
+        )
         try:
             grant = self.portal.start(
                 token, _DIALOG_S, lambda: log.warning("%s, so the desktop is asking: %s.", why, how)
             )
         except Unanswered:
-            raise Unavailable(f"{why}, and nobody answered the desktop's dialog, so run again, {how}.") from None
+            raise Unavailable(
+                f"{why}, and nobody answered the desktop's dialog, so run again, {how}."
+            ) from None
         if grant is None:
             self._tokens.replace(token, None)
             refused = f"{why}, and sharing it anew was refused" if token else f"Sharing {title!r} was refused"

@@ -49,11 +49,15 @@ class Tokens:
     def best(self) -> Kept | None:
         """That of this very window; else of one with its title, as before a restart; else the app's latest."""
         title = _digest(self._window.title)
-        ranked = sorted(self._read(), key=lambda kept: (kept.handle == self._window.handle, kept.title == title))
+        ranked = sorted(
+            self._read(), key=lambda kept: (kept.handle == self._window.handle, kept.title == title)
+        )
         return ranked[-1] if ranked else None
 
     def replace(self, old: str | None, new: str | None) -> None:
-        kept = [one for one in self._read() if one.token not in (old, new) and one.handle != self._window.handle]
+        kept = [
+            one for one in self._read() if one.token not in (old, new) and one.handle != self._window.handle
+        ]
         kept += [Kept(new, self._window.handle, _digest(self._window.title))] if new else []
         self._path.write_bytes(msgspec.json.encode(kept[-_MOST_PER_APP:]))
 

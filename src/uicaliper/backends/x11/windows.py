@@ -102,7 +102,10 @@ class X11Windows:
     def pids(self) -> set[int]:
         """The processes that have a window, even one that is not shown yet."""
         connection, found = self._connection, set()
-        for window_id in (*(top.id for top in connection.root.query_tree().children), *self._clients_back_to_front()):
+        for window_id in (
+            *(top.id for top in connection.root.query_tree().children),
+            *self._clients_back_to_front(),
+        ):
             with contextlib.suppress(error.XError):  # it closed meanwhile
                 if connection.read(window_id, "WM_CLASS"):
                     found.add(_pid_of(connection, window_id))

@@ -1,6 +1,5 @@
 """Read a window, or a screenshot, as Markdown. Pixels are read only where no tree says what they show."""
 
-import contextlib
 import os
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -12,7 +11,7 @@ from uicaliper.desktop.tree.canvases import canvases_in
 from uicaliper.desktop.tree.controls import in_step
 from uicaliper.desktop.tree.reading import read_tree_to_print
 from uicaliper.desktop.tree.widget_cells import has_blank_cells, widget_cells
-from uicaliper.model.errors import BadInput, NoTree, WindowMinimised
+from uicaliper.model.errors import BadInput, NoPicture, NoTree, WindowMinimised
 from uicaliper.model.geometry import Rect
 from uicaliper.model.node import Node
 from uicaliper.model.ports import Budget
@@ -90,29 +89,31 @@ def _read_window(window: Window, budget: Budget, backend: str) -> _Reading:
             raise
         return _read_whole(window, str(absence), placed=budget.identities)
     canvases = canvases_in(root)
-    with contextlib.suppress(WindowMinimised):  # then the tree is all that there is
+    try:
         if canvases and canvases[0] is root:
             return _read_whole(window, "The app's accessibility tree is empty.", placed=budget.identities)
         if canvases:
             return _read_canvases(window, root, canvases, placed=budget.identities)
+    except NoPicture as absence:  # then the tree is all that there is
+        return _Reading(root, [] if isinstance(absence, WindowMinimised) else [str(absence)])
     return _Reading(root, [])
 
 
 def _read_whole(window: Window, reason: str, *, placed: bool) -> _Reading:
-    from uicaliper.desktop.capture import capture
+    from uicaliper.desktop.capture import capture_unasked
     from uicaliper.desktop.markdown.from_pixels import window_as_controls
 
-    frame = capture(window)
+    frame = capture_unasked(window)
     root, seen = window_as_controls(frame, window.title, placed=placed)
     notes = [*_notes("This text", seen), *[_OCCLUDED] * frame.occluded, reason]
     return _Reading(replace(root, rect=window.rect), notes, frame.pop_ups)
 
 
 def _read_canvases(window: Window, root: Node, canvases: list[Node], *, placed: bool) -> _Reading:
-    from uicaliper.desktop.capture import capture
+    from uicaliper.desktop.capture import capture_unasked
     from uicaliper.desktop.markdown.from_pixels import CANVAS_HEADING, with_canvases_read
 
-    frame = capture(window)
+    frame = capture_unasked(window)
     root, seen = with_canvases_read(frame, root, canvases, placed=placed)
     notes = [*_notes(f'The text under "{CANVAS_HEADING}"', seen), *[_OCCLUDED] * frame.occluded]
     return _Reading(root, notes if seen else [], frame.pop_ups)
@@ -132,11 +133,11 @@ def _with_cells_read(
     window: Window, root: Node, refs: dict[int, str] | None, notes: list[str]
 ) -> tuple[Node, dict[int, str] | None, list[str]]:
     """Only for printing: a ref must not depend on a text that is read only while its row is in sight."""
-    from uicaliper.desktop.capture import capture
+    from uicaliper.desktop.capture import capture_unasked
 
     try:
-        frame = capture(window)
-    except WindowMinimised:
+        frame = capture_unasked(window)
+    except NoPicture:
         return root, refs, notes
     if frame.occluded or not (cells := widget_cells(root, frame)):
         return root, refs, notes
