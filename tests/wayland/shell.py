@@ -14,8 +14,8 @@ from uicaliper.backends.dbus import BusCall, BusConnection, session_address
 _SET_UP = """
 globalThis.Clutter = imports.gi.Clutter;
 const seat = global.stage.context.get_backend().get_default_seat();
-globalThis.mouse ??= seat.create_virtual_device(Clutter.InputDeviceType.POINTER_DEVICE);
-globalThis.keyboard ??= seat.create_virtual_device(Clutter.InputDeviceType.KEYBOARD_DEVICE);
+globalThis.mouse = seat.create_virtual_device(Clutter.InputDeviceType.POINTER_DEVICE);
+globalThis.keyboard = seat.create_virtual_device(Clutter.InputDeviceType.KEYBOARD_DEVICE);
 globalThis.titled = (title, pid) =>
     global.display.list_all_windows().find(w => w.title === title && (!pid || w.get_pid() === pid));
 [1, 0].forEach(down => keyboard.notify_keyval(0, Clutter.KEY_Shift_L, down));
@@ -28,7 +28,8 @@ class Shell:
     def __init__(self):
         self.bus = BusConnection(session_address(), time.perf_counter() + DEADLINE_S)
         wait_until(lambda: self._eval("!Main.layoutManager._startingUp") == [True, "true"], "GNOME to start")
-        self.run(_SET_UP)
+        if not self.run("!!globalThis.mouse"):
+            self.run(_SET_UP)
 
     def call(self, *call):
         return self.bus.call(BusCall(*call), time.perf_counter() + DEADLINE_S)
@@ -49,6 +50,13 @@ class Shell:
             lambda: self.run(f"!!{found}?.get_compositor_private()?.mapped || !!{found}?.minimized"), title
         )
         return self.run(f"(w => {script})({found})")
+
+    def scale(self):
+        """Of its own coordinates: 1 if they are logical pixels."""
+        return self.run("global.stage.width") // 1280
+
+    def close(self):
+        self.bus.close()
 
     def has_window(self, title):
         return self.run(f"!!titled({json.dumps(title)})")

@@ -96,9 +96,10 @@ def launch(
 ) -> LaunchedApp:
     """Run a command, without a shell, and return once it shows a window, with `title` in it if given.
 
-    The app is started with what its toolkit needs to publish a tree, and on Wayland under XWayland. A splash screen is waited out. `env` is
-    added to this process's environment, from which the `UICALIPER_SECRET_` variables are left out. A relative
-    path to the program counts from `cwd`. If no window comes, all that was started is ended.
+    The app is started with what its toolkit needs to publish a tree, and on Wayland under XWayland. A splash
+    screen is waited out. `env` is added to this process's environment, from which the `UICALIPER_SECRET_`
+    variables are left out. A relative path to the program counts from `cwd`. If no window comes, all that was
+    started is ended.
     """
     return launch_for(argv, Target(title=title) if title else None, timeout_s=timeout_s, cwd=cwd, env=env)
 

@@ -63,6 +63,12 @@ def _is_plain_title_bar(bar: Accessible, title: str) -> bool:
     parts = [
         obj for obj in below(bar) if obj.complete and obj.kind not in ("Pane", "Group", "Image", "Separator")
     ]
-    buttons = [obj for obj in parts if obj.kind == "Button" and not obj.states & State.FOCUSABLE]
+    # The window's own buttons take no focus in GTK 3, and are a group in GTK 4.
+    buttons = [
+        obj
+        for obj in parts
+        if obj.kind == "Button"
+        and (not obj.states & State.FOCUSABLE or (obj.parent and obj.parent is not bar and obj.parent.kind == "Group"))
+    ]
     others = [(obj.kind, obj.name) for obj in parts if obj not in buttons]
     return 0 < len(buttons) <= _WINDOW_BUTTONS and others == [("Text", title)]

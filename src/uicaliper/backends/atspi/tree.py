@@ -64,14 +64,13 @@ class AtspiTree:
             return self._read(app, budget)[0] if self._finds_qt_menus(app, root, read) else root
 
     def _finds_qt_menus(self, app: AtspiApp, root: Node, read: Sequence[Accessible]) -> bool:
-        """Once we listen, events tell of further ones. Only an app with the focus can have one open."""
-        is_known = self._events is not None and self._qt_menus is not None
-        if is_known or root.cut or app.toolkit != "qt" or not isinstance(self._windows, AtspiWindows):
+        """It is done once, when we have begun to listen. Only an app with the focus can have a menu open."""
+        is_due = self._events is not None and self._qt_menus is None and not root.cut
+        if not (is_due and app.toolkit == "qt" and isinstance(self._windows, AtspiWindows)):
             return False
         is_active = any(obj.parent is None and obj.states & State.ACTIVE for obj in read)
-        found = native_tree.unlisted_qt_menus(app, read) if is_active else []
-        self._qt_menus = list(dict.fromkeys([*found, *(self._qt_menus or ())]))
-        return bool(found)
+        self._qt_menus = native_tree.unlisted_qt_menus(app, read) if is_active else []
+        return bool(self._qt_menus)
 
     def _read(self, app: AtspiApp, budget: Budget) -> tuple[Node, Sequence[Accessible]]:
         self._window = self._windows.get(self._window.handle)
