@@ -2,10 +2,14 @@
 
 import os
 import subprocess
+from contextlib import closing
 
 import uicaliper
 from tests.support.commands import ROOT, run
 from tests.support.waiting import DEADLINE_S, wait_until
+from uicaliper.backends.atspi.app import method
+from uicaliper.desktop.connect import open_tree
+from uicaliper.model.ports import Budget
 
 TOOLKITS = ("qt", "gtk3", "gtk4")
 NATIVE = {"QT_QPA_PLATFORM": "wayland", "GDK_BACKEND": "wayland"}
@@ -13,7 +17,14 @@ ON_X11 = {"QT_QPA_PLATFORM": "xcb", "GDK_BACKEND": "x11"}
 
 
 def orders_command(toolkit, report, shift=0, title="Orders"):
-    return ["/usr/bin/python3", str(ROOT / "tests/support/apps/three_toolkits.py"), toolkit, str(report), str(shift), title]
+    return [
+        "/usr/bin/python3",
+        str(ROOT / "tests/support/apps/three_toolkits.py"),
+        toolkit,
+        str(report),
+        str(shift),
+        title,
+    ]
 
 
 def window_of_process(process):
@@ -26,10 +37,21 @@ def window_of_process(process):
 
 def read_on_x11(toolkit, folder):
     """What `read` prints for the form on a private X11 desktop."""
-    script = '"$@" 2>/dev/null & uicaliper wait --title Orders --text "Total 42" >&2 && uicaliper read --refs --title Orders'
-    done = run("uicaliper", "desktop", "--", "sh", "-c", script, "-", *orders_command(toolkit, folder / "x11.txt"))
+    steps = 'uicaliper wait --title Orders --text "Total 42" >&2 && uicaliper read --refs --title Orders'
+    script = f'"$@" 2>/dev/null & {steps}'
+    done = run(
+        "uicaliper", "desktop", "--", "sh", "-c", script, "-", *orders_command(toolkit, folder / "x11.txt")
+    )
     assert done.returncode == 0, done.stderr
     return done.stdout
+
+
+def press_unseen(app, name):
+    """Through the app's tree, which needs neither the focus nor the user's consent."""
+    with closing(open_tree(app.window)) as tree:
+        button = next(node for node in tree.read(Budget(identities=True)).walk() if node.name == name)
+        with tree.connected(DEADLINE_S) as on_bus:
+            on_bus.ask_one(method((on_bus.root[0], button.identity), "Action.DoAction", "i", 0))
 
 
 class Orders:

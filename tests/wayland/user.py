@@ -35,12 +35,16 @@ def _answer(pick, allows_input, remembers):
 
 def _fill_in(shell, pick, allows_input, remembers):
     shell.activate(DIALOG)
-    window = wait_until(lambda: next((w for w in uicaliper.list_windows() if w.title == DIALOG), None), "its tree")
+    window = wait_until(
+        lambda: next((w for w in uicaliper.list_windows() if w.title == DIALOG), None), "its tree"
+    )
     with contextlib.closing(open_tree(window)) as tree:
 
         def control(kind, name):
             nodes = tree.read(Budget()).walk()
-            return next((n for n in nodes if (n.control_type, n.name.lstrip("_")) == (kind, name) and n.rect), None)
+            return next(
+                (n for n in nodes if (n.control_type, n.name.lstrip("_")) == (kind, name) and n.rect), None
+            )
 
         def click(kind, name, has_taken):
             box = wait_until(lambda: control(kind, name), name).rect

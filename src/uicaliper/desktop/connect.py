@@ -232,11 +232,14 @@ if sys.platform == "linux":
             return AtspiTree(window, self._x11_windows())
 
         def look(self, window: Window) -> dict[str, str]:
-            if is_native(window.handle):
-                return {"window manager": f"Wayland ({os.environ.get('XDG_CURRENT_DESKTOP', 'unknown')})"}
-            from uicaliper.backends.x11.look import read_look
+            from uicaliper.backends.x11.look import look_of_app, read_look
 
-            return read_look(window.pid)
+            if not is_native(window.handle):
+                return read_look(window.pid)
+            from uicaliper.backends.wayland import look
+
+            found, settings = look.read_look()
+            return found | look_of_app(window.pid, settings)
 
         def show_sample(self, variant: Variant) -> None:
             from uicaliper.backends.atspi.sample import publish

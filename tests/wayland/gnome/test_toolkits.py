@@ -39,7 +39,9 @@ def test_the_tree_lies_on_the_picture(toolkit, open_shared):
     frame = uicaliper.capture(app.window)
 
     rows, columns = np.nonzero((frame.rgb == (255, 0, 0)).all(axis=2))
-    red = Rect(columns.min(), rows.min(), np.ptp(columns) + 1, np.ptp(rows) + 1).moved(frame.rect.x, frame.rect.y)
+    red = Rect(columns.min(), rows.min(), np.ptp(columns) + 1, np.ptp(rows) + 1).moved(
+        frame.rect.x, frame.rect.y
+    )
     save = next(node for node in read_tree(app.window, Budget()).walk() if node.name == "Save")
     assert save.rect == red
     assert red.w == 120 * SCALE
@@ -54,7 +56,7 @@ def test_compare_passes_the_same_window_and_names_a_moved_button(toolkit, open_s
 
     done = open_shared(toolkit, shift=12).run("compare", "orders")
 
-    assert done.returncode == 1, done.stderr
+    assert done.returncode == 4, done.stderr
     assert f'Button "Save" moved +{12 * SCALE} px' in done.stdout
 
 

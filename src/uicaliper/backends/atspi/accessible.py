@@ -169,7 +169,7 @@ def fill_other_properties(app: AtspiApp, objects: Sequence[Accessible], max_char
         elif topic == "relations":
             obj.label = _unless_class_name(answer or "") or obj.label
         elif topic == "rect_in_window":
-            obj.is_on_hidden_page = answer is False
+            obj.is_on_hidden_page = answer is False and not _holds_its_corner(app, obj)
         elif topic == "editor":
             # Qt names a combo box after the text in its field, so the name would leak the password.
             if answer == Role.PASSWORD:
@@ -227,6 +227,13 @@ def _basic_calls(ref: Ref) -> list[BusCall]:
         method(ref, "Accessible.GetInterfaces"),
         prop(ref, "Accessible.ChildCount"),
     ]
+
+
+def _holds_its_corner(app: AtspiApp, obj: Accessible) -> bool:
+    """Later GTK 4, such as 4.18, tests a point against the widget's place and not its size. Only this point passes."""
+    assert obj.rect_in_window is not None
+    corner = obj.rect_in_window.x, obj.rect_in_window.y
+    return bool(app.ask_one(method(obj.ref, "Component.Contains", "iiu", *corner, _WINDOW)))
 
 
 def _hides_text(app: AtspiApp, obj: Accessible) -> bool:

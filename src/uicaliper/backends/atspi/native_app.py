@@ -28,6 +28,7 @@ class NativeApp:
         self._windows = AtspiWindows.of_process(monitors, window.pid)
         self._tree = AtspiTree(window, self._windows)
         self._outline: Node | None = None
+        self._above: Above | None = None
 
     def describe(self) -> Listed:
         return self._windows.find(self._window.handle)
@@ -42,15 +43,18 @@ class NativeApp:
     def above(self) -> Above:
         # Any of the app's dialogs may be this window's.
         dialogs = [one.rect for one in self._windows.list() if self._may_be_dialog(one)]
-        try:
-            return Above(tuple(menus_in(self._read())), tuple(dialogs))
-        except NoTree:  # as of a browser that publishes nothing but its frame
-            return Above((), tuple(dialogs))
+        if self._above is None or self._windows.has_answered():  # a frozen app opens nothing
+            try:
+                self._above = Above(tuple(menus_in(self._read())), tuple(dialogs))
+            except NoTree:  # as of a browser that publishes nothing but its frame
+                self._above = Above((), tuple(dialogs))
+        return self._above
 
     def may_have_changed(self) -> bool:
-        if self._tree.wait(0):
+        has_changed = self._tree.wait(0)
+        if has_changed:
             self._outline = None
-        return self._outline is None
+        return has_changed
 
     def check_focus(self) -> None:
         listed = {one.handle: one for one in self._windows.list()}
@@ -60,7 +64,8 @@ class NativeApp:
         active = [listed.get(handle_of(top.ref)) for top in self._windows.active()]
         if any(one and (one is own or one.owner == own.handle) for one in active):
             return
-        # GTK 3 calls no window active while a menu is open. A menu closes when its app loses the focus.
+        # GTK 3 calls no window active while a menu is open. An open menu takes all input, whatever has come
+        # in front of it.
         is_only_window = all(one is own or one.owner == own.handle for one in listed.values())
         if is_only_window and self.above().menus:
             return
@@ -154,9 +159,10 @@ def _insert(app: AtspiApp, field: Ref, character: str) -> bool:
     length, caret = state()
     if length is None or caret is None:
         return False
-    # GTK counts the text's length in bytes, and Qt takes any number that is not too small.
-    app.ask_one(method(field, "EditableText.InsertText", "isi", caret, character, len(character.encode())))
-    gained = (state()[0] or 0) - length  # Qt counts an emoji twice
+    # With too large a length, Qt pads the text with whatever lies in its memory.
+    size = len(character.encode("utf-16-le")) // 2 if app.toolkit == "qt" else len(character.encode())
+    app.ask_one(method(field, "EditableText.InsertText", "isi", caret, character, size))
+    gained = (state()[0] or 0) - length
     if gained > 0:
         app.ask_one(method(field, "Text.SetCaretOffset", "i", caret + gained))
     return gained > 0

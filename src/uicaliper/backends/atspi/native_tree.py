@@ -68,7 +68,10 @@ def _is_plain_title_bar(bar: Accessible, title: str) -> bool:
         obj
         for obj in parts
         if obj.kind == "Button"
-        and (not obj.states & State.FOCUSABLE or (obj.parent and obj.parent is not bar and obj.parent.kind == "Group"))
+        and (
+            not obj.states & State.FOCUSABLE
+            or (obj.parent and obj.parent is not bar and obj.parent.kind == "Group")
+        )
     ]
     others = [(obj.kind, obj.name) for obj in parts if obj not in buttons]
     return 0 < len(buttons) <= _WINDOW_BUTTONS and others == [("Text", title)]

@@ -1,16 +1,17 @@
 """The injector on Wayland: send input through the portal.
 
-The compositor gives it to whichever window is on top, so each call first makes sure that the target is active.
+The compositor gives it to whichever window is on top. So each call first makes sure that the target is active, and a
+click also that the pointer is on it.
 """
 
 import contextlib
 import functools
 import logging
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from uicaliper.backends.native import NativeWindow
+from uicaliper.backends.native import Above, NativeWindow
 from uicaliper.backends.wayland.display import read_keymap
 from uicaliper.backends.wayland.keyboard import Key, Layout, key_for_character, key_for_vk, layouts_in
 from uicaliper.backends.wayland.portal import XWAYLAND_REMEDY
@@ -20,15 +21,17 @@ from uicaliper.model.errors import UicaliperError, Unavailable
 from uicaliper.model.geometry import Rect
 from uicaliper.model.inputs import Modifier
 from uicaliper.model.keys import KEY_CODES, key_name
-from uicaliper.model.ports import InputRefused
+from uicaliper.model.ports import InputRefused, refusal
 
 log = logging.getLogger(__name__)
 
 _BUTTONS = {"Left": 0x110, "Right": 0x111, "Middle": 0x112}  # the kernel's numbers
 _WHEEL = {"Up": (0, -1), "Down": (0, 1), "Left": (1, -1), "Right": (1, 1)}  # the axis, and the notches
 _ARRIVAL_S = 1.0  # for the stream to show the pointer where it was sent
+_NEWS_S = 0.05  # a few display frames, in which it usually does
 _FOCUS_S = 1.0  # for the focus to come back from the portal's dialog
 _POLL_S = 0.02
+_UNSEEN_INPUT_S = 0.15  # for input to pass through the portal, where nothing shows that it has
 # GNOME's own shortcuts, apart from those with the Windows key. No program can ask for them.
 _SHELL_KEYS = {
     frozenset({"Alt"}): {"Tab", "Escape", "Space", "F1", "F2", "F6", "F7", "F8", "VK_0xC0"},
@@ -47,7 +50,7 @@ class PortalInjector:
         self._acquired: Share | None = None
         self._down: list[_Press] = []
         self._sent_to: tuple[int, int] | None = None
-        self._has_unread_input = False
+        self._has_unread_input = self._may_have_moved_focus = False
 
     def activate(self) -> None:
         """Only the user can, so they are told."""
@@ -62,6 +65,8 @@ class PortalInjector:
 
     def check_focus(self) -> None:
         self._share()
+        if self._may_have_moved_focus and not self._down:  # the app may not know yet
+            self.await_app()
         self._window.check_focus()
 
     def check_point(self, x: int, y: int) -> None:
@@ -88,13 +93,13 @@ class PortalInjector:
         return False
 
     def pointer(self) -> tuple[int, int] | None:
-        """Also None while it is outside the window, and if it may not be moved."""
+        """Off the window, it is known only where we have sent it. Also None if it may not be moved."""
         share = self._share(for_input=False)
         if not share.grant.takes_input or self._down:
             return None
         view, at = self._view(), share.stream.pointer
         if at is None:
-            return self._sent_to if self._sent_to and not view.place.contains(*self._sent_to) else None
+            return self._sent_to
         return at[0] - view.visible.x + view.place.x, at[1] - view.visible.y + view.place.y
 
     def move(self, x: int, y: int) -> None:
@@ -102,8 +107,8 @@ class PortalInjector:
             self._move(x, y)
 
     def click(self, x: int, y: int, button: Button, times: int, modifiers: Sequence[Modifier]) -> None:
+        self.check_focus()
         if (button, times) == ("Left", 1) and not modifiers and self._is_in_dialog(x, y):
-            self.check_focus()
             self._window.use_dialog(x, y)
             return
         self._go_to(x, y)
@@ -153,6 +158,7 @@ class PortalInjector:
         self.check_focus()
         if key:
             self._tap(_press_of(key))
+            self._may_have_moved_focus = False  # waiting after each character would make typing very slow
             return
         if self._has_unread_input:
             self.await_app()
@@ -165,13 +171,16 @@ class PortalInjector:
 
     def await_app(self) -> None:
         """The compositor handles input in order, so a move of the pointer that shows has all of it behind it."""
+        self._has_unread_input = self._may_have_moved_focus = False
         place, at = self._view().place, self.pointer()
         x, y = at if at and place.inset(1).contains(*at) else (place.x + place.w // 2, place.y + 1)
-        if not self._window.above().menus:  # there, a move could choose another entry
+        if self._window.above() == Above():
             self._move(x + 1, y)
             self._move(x, y)
+        else:  # the stream shows no pointer then, and in a menu a move could choose another entry
+            time.sleep(_UNSEEN_INPUT_S)
+            self._share().refresh()
         self._window.catch_up()
-        self._has_unread_input = False
 
     def close(self) -> None:
         try:
@@ -220,34 +229,44 @@ class PortalInjector:
                 "Use the keyboard, or name the dialog itself as the window."
             )
         if not self._move(x, y):
-            raise InputRefused(f"The point {x},{y} is off the screen. Move the whole window onto it.")
+            raise refusal(f"is at the point {x},{y}, or that is off the screen", None)
         self._window.check_focus()
 
     def _move(self, x: int, y: int) -> bool:
-        """False if the pointer did not get there. The stream shows it only within the window's picture."""
+        """False if the pointer is not on the window there. The stream shows it only while no other window has it."""
         share, view = self._share(), self._view()
-        height, width = view.picture.pixels.shape[:2]
-        wanted = x - view.place.x + view.visible.x, y - view.place.y + view.visible.y
-        inside = min(max(wanted[0], 0), width - 1), min(max(wanted[1], 0), height - 1)
-        scale = view.fit.scale
+        place, scale = view.place, view.fit.scale
+        # The portal takes only points in the picture, so the rest of the way is a move by a distance.
+        near = min(max(x, place.x), place.right - 1), min(max(y, place.y), place.bottom - 1)
+        at = near[0] - place.x + view.visible.x, near[1] - place.y + view.visible.y
 
-        def has_arrived() -> bool:
-            at = share.stream.pointer
-            return at is not None and max(abs(at[0] - inside[0]), abs(at[1] - inside[1])) < scale
+        def send() -> None:
+            self._notify("PointerMotionAbsolute", "udd", share.node, at[0] / scale, at[1] / scale)
 
-        is_there = has_arrived()
-        # A session's first move may only bring its pointer into being.
-        for _ in range(0 if is_there else 2):
-            self._notify("PointerMotionAbsolute", "udd", share.node, inside[0] / scale, inside[1] / scale)
-            with share.changed:
-                if is_there := share.changed.wait_for(has_arrived, _ARRIVAL_S):
-                    break
-        if is_there and inside != wanted:
-            self._notify(
-                "PointerMotion", "dd", (wanted[0] - inside[0]) / scale, (wanted[1] - inside[1]) / scale
-            )
+        send()
+        # A menu hides the pointer from the stream. It also keeps clicks from other apps, as a drag does.
+        is_there = bool(self._down or self._window.above().menus) or self._await_pointer(at, scale, send)
+        if near != (x, y):
+            self._notify("PointerMotion", "dd", (x - near[0]) / scale, (y - near[1]) / scale)
         self._sent_to = x, y
         return is_there
+
+    def _await_pointer(self, at: tuple[int, int], scale: float, send_again: Callable[[], None]) -> bool:
+        """A session's first move may only bring its pointer into being, and the stream may drop the news of a move."""
+        share, deadline = self._share(), time.perf_counter() + _ARRIVAL_S
+
+        def has_arrived() -> bool:
+            now = share.stream.pointer
+            return now is not None and max(abs(now[0] - at[0]), abs(now[1] - at[1])) < scale
+
+        while time.perf_counter() < deadline:
+            with share.changed:
+                share.changed.wait_for(has_arrived, _NEWS_S)
+            # A window that has just come over a resting pointer shows only in a new picture.
+            if share.refresh() and has_arrived():
+                return True
+            send_again()
+        return False
 
     @contextlib.contextmanager
     def _holding(self, modifiers: Sequence[Modifier]) -> Iterator[None]:
@@ -276,7 +295,7 @@ class PortalInjector:
     def _lift(self, press: _Press) -> None:
         self._down.remove(press)
         self._notify(press[0], "iu", press[1], 0)
-        self._has_unread_input = True
+        self._has_unread_input = self._may_have_moved_focus = True
 
     def _notify(self, event: str, signature: str, *values: Any) -> None:
         share = self._share()

@@ -9,7 +9,9 @@ from uicaliper.backends.native import Above, Fit, Listed, fit_of
 from uicaliper.model.frame import BACKDROP, OPAQUE, Frame, Pixels
 from uicaliper.model.geometry import Rect
 
-_LEAST_ALPHA = 128  # a shadow is fainter, and even a see-through window is not
+_LEAST_ALPHA = (
+    192  # of 255: GTK's outline and shadow together are fainter, and most see-through windows are not
+)
 
 
 def visible_part(pixels: Pixels) -> Rect | None:

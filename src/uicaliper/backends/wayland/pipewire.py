@@ -71,8 +71,6 @@ class Picture(NamedTuple):
     pixels: Pixels
     """Blue, green, red and alpha, with the window's shadow."""
     at: float
-    is_cut: bool
-    """Whether it reaches the stream's edge, beyond which a larger window is lost."""
 
 
 class VideoStream:
@@ -82,7 +80,7 @@ class VideoStream:
         """It takes over `remote_fd`."""
         self.picture: Picture | None = None
         self.pointer: tuple[int, int] | None = None
-        """In the picture. None while it is outside or hidden."""
+        """In the picture. None while it is hidden, or on another window or a menu."""
         self.has_ended = False
         self._changed, self._state, self._size = changed, _UNCONNECTED, (0, 0)
         self._is_open, self._using = True, threading.RLock()
@@ -176,8 +174,7 @@ class VideoStream:
             x, y, w, h = _read(_BOX, metas[_CROP]) if _CROP in metas else (0, 0, width, height)
             memory = (ctypes.c_uint8 * (height * stride)).from_address(data + offset)
             whole = np.frombuffer(memory, np.uint8).reshape(height, stride // 4, 4)[:, :width]
-            is_cut = x + w >= width or y + h >= height
-            picture = Picture(whole[y : y + h, x : x + w].copy(), time.perf_counter(), is_cut)
+            picture = Picture(whole[y : y + h, x : x + w].copy(), time.perf_counter())
         is_shown, _, *pointer = _read(_POINTER, metas[_CURSOR]) if _CURSOR in metas else (0, 0)
         with self._changed:
             self.picture, self.pointer = picture, (pointer[0], pointer[1]) if is_shown else None

@@ -169,6 +169,14 @@ class Portal:
         self._is_closed |= signal.member == "Closed" and signal.path == self._session
 
 
+def read_settings(namespace: str) -> dict[str, str]:
+    """Those that the portal shows to every app. Empty without a portal. Raises `OSError` without a bus."""
+    deadline = time.perf_counter() + _ANSWER_S
+    with contextlib.closing(BusConnection(session_address() or "", deadline)) as bus:
+        found = bus.call(_method("Settings.ReadAll", "as", [namespace]), deadline) or {}
+    return {name: str(value.value) for name, value in found.get(namespace, {}).items()}
+
+
 def _method(name: str, signature: str, *values: Any) -> BusCall:
     interface, _, member = name.partition(".")
     return BusCall(_PORTAL, _PATH, _PREFIX + interface, member, signature, values)

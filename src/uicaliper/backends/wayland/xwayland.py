@@ -30,17 +30,18 @@ def cannot_record(window: Window) -> Unavailable:
     private = "" if variables() else "uicaliper desktop -- "
     return Unavailable(
         f"{window.title!r} is a Wayland window, whose input no other program can see. Quit the app, and run: "
-        f"{private}uicaliper session --launch {shlex.quote(_command_of(window))}"
+        f"{private}uicaliper session {_launch_options(window)}"
     )
 
 
-def _command_of(window: Window) -> str:
+def _launch_options(window: Window) -> str:
     """The program and its files. Any other word could be a password."""
     try:
         process = psutil.Process(window.pid)
         (program, *words), folder = process.cmdline(), Path(process.cwd())
         files = [str(folder / word) for word in words if word and (folder / word).exists()]
-        # Chromium rewrites its line into one word.
-        return shlex.join([program if Path(program).exists() else program.partition(" ")[0], *files])
+        if not Path(program).exists():  # Chromium rewrites its line into one word
+            program = program.partition(" ")[0]
     except (psutil.Error, OSError, ValueError):
-        return window.process
+        program, files = window.process, []
+    return shlex.join(["--launch", program, *(("--launch-args", shlex.join(files)) if files else ())])

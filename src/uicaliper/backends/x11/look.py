@@ -49,9 +49,14 @@ def read_look(pid: int) -> dict[str, str]:
         if (value := settings.get(f"Xft/{name}") or resources.get(f"Xft.{name.lower()}"))
     }
     found["font smoothing"] = ", ".join(f"{name} {value}" for name, value in smoothing.items()) or _UNSET
+    return found | look_of_app(pid, settings)
+
+
+def look_of_app(pid: int, settings: Mapping[str, str]) -> dict[str, str]:
+    """The part that needs no X server. `settings` are the desktop's, by their names in XSETTINGS."""
     with contextlib.suppress(psutil.Error, OSError):
-        found |= _of_app(pid, settings) if pid else {}
-    return found
+        return _of_app(pid, settings) if pid else {}
+    return {}
 
 
 def _of_app(pid: int, settings: Mapping[str, str]) -> dict[str, str]:
