@@ -1,6 +1,7 @@
 """Finding the user's desktop, in tables of processes that are made up here."""
 
 import os
+import socket
 import subprocess
 import sys
 from unittest.mock import Mock
@@ -99,3 +100,18 @@ def test_only_the_desktops_variables_are_kept_of_a_process():
         (found,) = user_session.programs([psutil.Process(child.pid)])
         child.communicate(b"\n")
     assert found.variables == {"DISPLAY": ":0"}
+
+
+def test_a_wayland_desktop_without_xwayland_is_found_unless_there_are_two(tmp_path):
+    one, other, ended = (
+        Program({"WAYLAND_DISPLAY": name, "XDG_RUNTIME_DIR": str(tmp_path), BUS: name}) for name in "abc"
+    )
+    for name in "ab":
+        with socket.socket(socket.AF_UNIX) as compositor:
+            compositor.bind(str(tmp_path / name))
+
+    assert missing_variables({}, [], lambda: [ended, one]) == one.variables
+    assert missing_variables({"WAYLAND_DISPLAY": "b"}, [], lambda: [one, other])[BUS] == "b"
+    assert missing_variables({}, [], lambda: [one, REAL]) == REAL.variables
+    with pytest.raises(Unavailable):
+        missing_variables({}, [], lambda: [one, other])

@@ -3,7 +3,7 @@
 import time
 
 # Long enough for a loaded two-core machine; a passing test never waits it out.
-DEADLINE_S = 8
+DEADLINE_S = 30
 
 
 def wait_until(condition, what, timeout_s=DEADLINE_S):

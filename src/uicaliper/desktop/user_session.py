@@ -17,14 +17,14 @@ from uicaliper.model.errors import Unavailable
 log = logging.getLogger(__name__)
 
 _DISPLAY, _COOKIES, _BUS = "DISPLAY", "XAUTHORITY", "DBUS_SESSION_BUS_ADDRESS"
-_PRIVATE = "UICALIPER_DESKTOP"
+_WAYLAND, _PRIVATE = "WAYLAND_DISPLAY", "UICALIPER_DESKTOP"
 _SERVICES = (
     "GNOME_SETUP_DISPLAY"  # Under Wayland, GNOME gives its services a second number for the same desktop.
 )
 # Nothing else of another process's environment is kept.
 _VARIABLES = (
     _DISPLAY, _COOKIES, _BUS, "XAUTHLOCALHOSTNAME", "AT_SPI_BUS_ADDRESS", "XDG_RUNTIME_DIR", "XDG_SESSION_TYPE",
-    "WAYLAND_DISPLAY", _PRIVATE, _SERVICES,
+    _WAYLAND, _PRIVATE, _SERVICES,
 )  # fmt: skip
 # X servers that nobody sits at, or that are a window on another. Their apps inherit a real session's variables.
 _VIRTUAL_SERVERS = ("Xvfb", "Xephyr", "Xnest")
@@ -48,8 +48,8 @@ def join_session() -> None:
     if sys.platform == "linux":
         found = missing_variables(os.environ, _ancestors(), lambda: programs(psutil.process_iter()))
         if found:
-            log.info("Using the desktop on %s.", found.get(_DISPLAY) or os.environ[_DISPLAY])
             os.environ.update(found)
+            log.info("Using the desktop on %s.", os.environ.get(_DISPLAY) or os.environ[_WAYLAND])
 
 
 def missing_variables(
@@ -74,10 +74,25 @@ def missing_variables(
     if not (chosen and _BUS in chosen.variables):
         table = list(everyone())
         fitting = list(filter(fits, table))
+        if not (chosen or display or fitting) and (native := _without_xwayland(given, table)):
+            return {name: value for name, value in native.variables.items() if name not in given}
         display = chosen.display if chosen else display or _only_display(fitting, table)
         chosen = _most_usual([program for program in fitting if program.display == display]) or chosen
     variables = chosen.variables if chosen else {}
     return {name: value for name, value in variables.items() if name not in given and name != _PRIVATE}
+
+
+def _without_xwayland(given: Mapping[str, str], table: Sequence[Program]) -> Program | None:
+    """A program on the user's Wayland desktop, if there is just one."""
+
+    def socket(variables: Mapping[str, str]) -> Path:
+        return Path(variables.get("XDG_RUNTIME_DIR", ""), variables.get(_WAYLAND, ""))
+
+    def agrees(program: Program) -> bool:
+        return all(program.variables.get(name) == given[name] for name in (_WAYLAND, _BUS) if name in given)
+
+    native = [p for p in table if not p.display and agrees(p) and is_own_socket(socket(p.variables))]
+    return _most_usual(native) if len({socket(p.variables) for p in native}) == 1 else None
 
 
 def _only_display(fitting: Sequence[Program], table: Sequence[Program]) -> str:
@@ -92,7 +107,7 @@ def _only_display(fitting: Sequence[Program], table: Sequence[Program]) -> str:
         raise Unavailable(f"You have several desktops: {', '.join(best)}. {_REMEDY}")
     if not best:
         but = ", apart from private ones" * bool(private)
-        raise Unavailable(f"No X11 desktop of yours was found{but}. {_REMEDY}")
+        raise Unavailable(f"No desktop of yours was found{but}. {_REMEDY}")
     return best[0]
 
 
@@ -138,7 +153,15 @@ if sys.platform == "linux":
         except OSError:
             return False
 
+    def is_own_socket(path: Path) -> bool:
+        with contextlib.suppress(OSError):
+            return path.is_socket() and path.stat().st_uid == os.geteuid()
+        return False
+
 else:
+
+    def is_own_socket(path: Path) -> bool:
+        return False
 
     def is_usable(variables: Mapping[str, str]) -> bool:
         return False

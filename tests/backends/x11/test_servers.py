@@ -86,7 +86,10 @@ def test_a_server_without_record_says_so_and_writes_no_start_line(desktop, spawn
 
 @pytest.mark.parametrize(
     ("variables", "cause"),
-    [({}, "DISPLAY is not set"), ({"WAYLAND_DISPLAY": "wayland-0"}, "Wayland session without XWayland")],
+    [
+        ({}, "DISPLAY is not set"),
+        ({"WAYLAND_DISPLAY": "wayland-0"}, "WAYLAND_DISPLAY names no running compositor"),
+    ],
 )
 @pytest.mark.parametrize("command", [("wfth-capture", "--once"), ("wfth-record",)])
 def test_no_display_is_one_sentence_with_the_cause(command, variables, cause):
@@ -97,13 +100,6 @@ def test_no_display_is_one_sentence_with_the_cause(command, variables, cause):
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (3, "", 1)
     assert cause in done.stderr
     assert "`uicaliper desktop --`" in done.stderr
-
-
-def test_a_window_missing_under_wayland_is_explained(desktop):
-    done = run("wfth-capture", "--title", "native app", "--once", env=without(WAYLAND_DISPLAY="wayland-0"))
-
-    assert done.returncode == 2
-    assert "only XWayland windows can be seen" in done.stderr
 
 
 def test_a_wildcard_cookie_is_used_and_an_empty_file_keeps_stdout_clean(desk, tmp_path):

@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import signal
 import subprocess
 
 import pytest
@@ -97,6 +98,7 @@ def test_a_recording_made_under_xwayland_replays(toolkit, start, tmp_path):
         assert run("uicaliper", "wait", "--pid", window.pid, "--stable").returncode == 0
     session.process.terminate()
     assert session.process.wait(60) == 0, session.stderr
+    os.kill(window.pid, signal.SIGTERM)
     wait_until(lambda: not uicaliper.list_windows(), "the app to end")
 
     same, moved = (

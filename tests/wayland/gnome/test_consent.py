@@ -130,7 +130,7 @@ def test_recording_asks_nothing_and_gives_the_command_that_works(command, open_o
         "run: uicaliper desktop -- uicaliper session --launch /usr/bin/python3 --launch-args '/"
         in done.stderr
     )
-    assert not [path for path in tmp_path.rglob("*") if path.is_file()]
+    assert not list(tmp_path.iterdir())
 
 
 def test_doctor_says_what_works():

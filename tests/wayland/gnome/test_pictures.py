@@ -49,13 +49,13 @@ def test_a_change_in_a_hidden_window_never_passes(toolkit, hiding, open_shared, 
         shell.activate("Cover")
     else:
         shell.on_window("Orders", "w.minimize()")
-    if app.run("snapshot", "orders").returncode == 0:
-        press_unseen(app, "Save")
-        app.wait_for("saved")
+    assert app.run("snapshot", "orders").returncode == 0
+    press_unseen(app, "Save")
+    app.wait_for("saved")
 
     done = app.run("compare", "orders")
 
-    assert (done.returncode, "Total 43" in done.stdout) == (4, True), done.stdout + done.stderr
+    assert (done.returncode, 'from "42" to "43"' in done.stdout) == (4, True), done.stdout + done.stderr
 
 
 def test_monitor_tells_of_a_change_and_of_the_end(desk, start):
@@ -64,7 +64,7 @@ def test_monitor_tells_of_a_change_and_of_the_end(desk, start):
     wait_until(lambda: "Watching" in monitor.stderr, "it to watch")
 
     swatch.paint(0x0000FF)
-    assert monitor.wait_for(1)[0]["change_ratio"] > 0.5
+    assert monitor.wait_for(1)[0]["changeRatio"] > 0.5
     swatch.close()
 
     assert monitor.process.wait(30) == 0, monitor.stderr

@@ -24,7 +24,7 @@ from uicaliper.backends.atspi.focus import AppEvents, FocusTracker
 from uicaliper.backends.atspi.native_windows import AtspiWindows
 from uicaliper.backends.atspi.nodes import NodeBuilder
 from uicaliper.backends.atspi.reader import Walk, objects_at
-from uicaliper.backends.atspi.roles import Role, State
+from uicaliper.backends.atspi.roles import Role
 from uicaliper.backends.atspi.windows import find_toplevels, still_open
 from uicaliper.backends.dbus import BusConnection
 from uicaliper.backends.tree_building import blank_node
@@ -64,12 +64,11 @@ class AtspiTree:
             return self._read(app, budget)[0] if self._finds_qt_menus(app, root, read) else root
 
     def _finds_qt_menus(self, app: AtspiApp, root: Node, read: Sequence[Accessible]) -> bool:
-        """It is done once, when we have begun to listen. Only an app with the focus can have a menu open."""
+        """It is done once, when we have begun to listen. Events tell of later ones."""
         is_due = self._events is not None and self._qt_menus is None and not root.cut
         if not (is_due and app.toolkit == "qt" and isinstance(self._windows, AtspiWindows)):
             return False
-        is_active = any(obj.parent is None and obj.states & State.ACTIVE for obj in read)
-        self._qt_menus = native_tree.unlisted_qt_menus(app, read) if is_active else []
+        self._qt_menus = native_tree.unlisted_qt_menus(app, read)
         return bool(self._qt_menus)
 
     def _read(self, app: AtspiApp, budget: Budget) -> tuple[Node, Sequence[Accessible]]:

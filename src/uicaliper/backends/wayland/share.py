@@ -18,7 +18,7 @@ from uicaliper.model.window import Window
 
 log = logging.getLogger(__name__)
 
-_DIALOG_S = 12.0  # for the user to answer
+_DIALOG_S = 120.0  # for the user to answer
 _PICTURE_S = 10.0  # for the compositor to send a picture that was asked for
 _ASK_AGAIN_S = 1.0
 _RESIZE_S = 2.0  # for the picture and the app's own account of its size to agree

@@ -158,8 +158,8 @@ def _open_display() -> Any:
         ) from cause
     if os.environ.get("WAYLAND_DISPLAY"):
         raise Unavailable(
-            "This is a Wayland session without XWayland (DISPLAY is not set), so enable XWayland, "
-            "log in to an X11 session, or put `uicaliper desktop --` in front of the command."
+            "There is no display (DISPLAY is not set, and WAYLAND_DISPLAY names no running compositor); pass it and "
+            "XDG_RUNTIME_DIR on from the desktop. With no screen, put `uicaliper desktop --` in front of the command."
         )
     raise Unavailable(
         "There is no display (DISPLAY is not set); run this inside a desktop session, or pass DISPLAY and "

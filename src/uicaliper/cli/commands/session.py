@@ -57,6 +57,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     with stop_requests() as stop:
+        from uicaliper.desktop.connect import check_can_record
         from uicaliper.files.recording import RecordingFolder, new_dated_folder
         from uicaliper.steps.recordings import write_report
         from uicaliper.steps.stored import read_steps
@@ -70,6 +71,7 @@ def run(args: argparse.Namespace) -> int:
         if named and not args.overwrite:
             RecordingFolder(named).check_unused()  # before an app is started for nothing
         target = launch_or_find(args, stop)
+        check_can_record(target if isinstance(target, Window) else target.window)  # before a folder is made
         files = RecordingFolder(named or new_dated_folder(root, datetime.now()))
         masked = _record(args, target, files.path, stop)
         if args.no_postprocess:
