@@ -53,7 +53,7 @@ def reads(monkeypatch):
         monkeypatch.setattr(
             CHECK, "_read_line", lambda _, box: TextLine((Word(next(left), box, confidence),), box)
         )
-        monkeypatch.setattr(CHECK, "_may_be_secret", lambda pixels, box: False)
+        monkeypatch.setattr(CHECK, "_may_be_secret", lambda *_: False)
 
     return give
 

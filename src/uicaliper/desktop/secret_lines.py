@@ -41,6 +41,10 @@ def without_secrets(lines: Sequence[TextLine], pixels: Pixels, mark: str = "") -
     return kept
 
 
+def ends_a_label(text: str) -> bool:
+    return bool(_LABEL_END.fullmatch(text[-1:]))
+
+
 def _labelled_by(label: TextLine, lines: Sequence[TextLine], pixels: Pixels) -> list[Rect]:
     """The other lines that this one, which has a sensitive word, makes secret."""
     start = _end_of_label(label.text)

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable
+from typing import NamedTuple
 
 import msgspec
 
@@ -47,6 +48,18 @@ class TextLine(msgspec.Struct, frozen=True):
 
 ReadLine = Callable[[Pixels, Rect], TextLine | None]
 """The type of `ocr.read.read_line`, for pure code that is given it."""
+
+
+class Places(NamedTuple):
+    """Where all the text is that touches a region, as far as that is known without the detector."""
+
+    lines: list[Rect]
+    """Each holds one whole line, or an icon, and no other ink."""
+    unclear: list[Rect]
+    """These may hold any text, or a part of one."""
+
+
+PlacesIn = Callable[[Rect], Places]
 
 
 def folded(text: str) -> str:

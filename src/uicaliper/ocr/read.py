@@ -24,6 +24,7 @@ _SMALLEST_TEXT_PX = 5  # flatter ink is a rule or a row of dots
 # In heights of a line.
 _APART = 1.3  # what stands further apart is read apart
 _WORD_GAP, _WORD_WIDTH = 0.2, 1.5  # the narrowest space, and the narrowest ink that is a word and not an icon
+_SURE_SPACE = 0.3  # letters are closer, unless they are spaced out
 _LEAST_LEGIBLE = 1 / 3  # of a line's width, for its parts to count
 _MOST_CUTS = 3  # in turn, so an illegible line is tried in at most eight parts
 # The script around a line is judged by this many others, which are at most this many of its heights away.
@@ -43,6 +44,21 @@ def read_line(pixels: Pixels, box: Rect) -> TextLine | None:
     """`box` holds one line and no other ink. None if that is no text, or is in a script that cannot be read."""
     line = _read(ink) if (ink := ink_in(pixels, box)) else None
     return None if line is None or _is_foreign_by_neighbours(pixels, line) else line
+
+
+def skim(ink: Ink) -> str | None:
+    """For a search: a word of another script may come out as the Latin one that it looks like. None if illegible."""
+    return line.text if (line := _read(ink)) else None
+
+
+def skim_in_parts(ink: Ink) -> list[str]:
+    """As `skim`, but all that is legible of a line that has an icon in it."""
+    return [line.text for line in _labels_in(ink)]
+
+
+def words_of(ink: Ink) -> list[Ink]:
+    """Without reading them, the parts of a line that are surely apart. Narrow spaces are overlooked."""
+    return list(_parts(ink, _SURE_SPACE))
 
 
 def read_lines(pixels: Pixels, region: Rect | None = None) -> list[TextLine]:
@@ -92,8 +108,8 @@ def _cores_once(shape: tuple[int, ...], pixels: bytes) -> list[Rect]:
     return cores_in(np.frombuffer(pixels, np.uint8).reshape(shape), networks.detect)
 
 
-def _parts(ink: Ink) -> Iterator[Ink]:
-    cuts = [after[0] for before, after in pairwise(ink.spans()) if after[0] - before[1] > _APART * ink.box.h]
+def _parts(ink: Ink, gap: float = _APART) -> Iterator[Ink]:
+    cuts = [after[0] for before, after in pairwise(ink.spans()) if after[0] - before[1] > gap * ink.box.h]
     return filter(None, (ink.between(left, right) for left, right in pairwise([0, *cuts, ink.box.w])))
 
 

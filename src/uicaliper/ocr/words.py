@@ -37,7 +37,7 @@ _BETWEEN_LABELS, _AFTER_PUNCTUATION = 1.5, 2.0  # no space is this wide, even in
 _SET_WIDE = frozenset(".,:;")  # a font of fixed width leaves such a gap beside these
 _SUSPECTED = 0.02  # the probability of a space
 # In heights of the ink.
-_LABEL_GAP = 0.75  # nor are two labels any closer, however narrow their letters
+LABEL_GAP = 0.75  # nor are two labels any closer, however narrow their letters
 _ICON_GAP = 0.3  # an icon stands at least this far from its label
 _ICON_HEIGHT = 0.7  # and is at least this tall, unlike the word `a`
 _REACH, _NARROWEST_LETTER = 0.75, 0.3  # a letter's ink lies this near to where it was read
@@ -94,7 +94,7 @@ def labels_in(line: TextLine) -> list[TextLine]:
     groups = [[line.words[0]]]
     for before, after in pairwise(line.words):
         widest = _BETWEEN_LABELS if (before.text[-1] + after.text[0]).isalnum() else _AFTER_PUNCTUATION
-        if after.box.x - before.box.right > max(widest * advance, _LABEL_GAP * line.box.h):
+        if after.box.x - before.box.right > max(widest * advance, LABEL_GAP * line.box.h):
             groups.append([])
         groups[-1].append(after)
     return [TextLine(tuple(words), boxes.joint(word.box for word in words)) for words in groups]

@@ -41,7 +41,7 @@ from uicaliper.verify.snapshot_files import scene_of
 if TYPE_CHECKING:
     from uicaliper.model.geometry import Rect
     from uicaliper.model.pixels import Pixels
-    from uicaliper.model.text_lines import TextLine
+    from uicaliper.model.text_lines import PlacesIn, TextLine
     from uicaliper.verify.trees.pair_trees import TreeFiles
 
 log = logging.getLogger(__name__)
@@ -171,10 +171,10 @@ def _read_line(pixels: Pixels, box: Rect) -> TextLine | None:
     return read_line(pixels, box)
 
 
-def _may_be_secret(pixels: Pixels, box: Rect) -> bool:
+def _may_be_secret(pixels: Pixels, box: Rect, places_in: PlacesIn | None) -> bool:
     from uicaliper.desktop.pixel_text import may_be_secret
 
-    return may_be_secret(pixels, box)
+    return may_be_secret(pixels, box, places_in)
 
 
 def default_name(after: Fetched) -> str:

@@ -7,6 +7,7 @@ import difflib
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -22,6 +23,7 @@ from uicaliper.verify.explain.contents import ContentChange
 from uicaliper.verify.explain.explanation import Explanation
 from uicaliper.verify.explain.lines import Counterparts, Line
 from uicaliper.verify.reading import Reader, plainly_differ
+from uicaliper.verify.text_places import text_places
 
 # For one pair, the worst findings first: the lines that are read, and those whose labels are read too, so that they
 # may be quoted. The first takes 40 ms a line, and the second ten times as long.
@@ -252,7 +254,8 @@ class Quoter:
         may_be_secret = self._reader.may_be_secret
         for line in lines:
             if may_be_secret and line not in self._cleared:
-                self._cleared[line] = not may_be_secret(line.names.layout.pixels, line.box)
+                places_in = partial(text_places, line.names, self._lines)
+                self._cleared[line] = not may_be_secret(line.names.layout.pixels, line.box, places_in)
             if not self._cleared.get(line):
                 return False
         return True

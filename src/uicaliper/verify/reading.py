@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from uicaliper.model.geometry import Rect
 from uicaliper.model.pixels import Pixels
-from uicaliper.model.text_lines import ReadLine, folded
+from uicaliper.model.text_lines import PlacesIn, ReadLine, folded
 
 # The reader takes each of these for the first of its group, and is sure of it. Many fonts draw them alike.
 _LOOK_ALIKES = (
@@ -22,7 +22,7 @@ class Reader(NamedTuple):
     """Each function loads the model when it is first called."""
 
     read_line: ReadLine
-    may_be_secret: Callable[[Pixels, Rect], bool] | None
+    may_be_secret: Callable[[Pixels, Rect, PlacesIn | None], bool] | None
     """None if nothing may be quoted."""
     unquoted: Sequence[Rect] = ()
     """The places, in either image, whose text is not to be quoted."""

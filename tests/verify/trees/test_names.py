@@ -24,7 +24,7 @@ MOVED = 'Button "Save" moved +24 px right'
 @pytest.fixture(autouse=True)
 def in_a_project(cli, monkeypatch):
     """Nothing on these screens is labelled as a secret, and looking for a label is most of a check's time."""
-    monkeypatch.setattr(checking, "_may_be_secret", lambda pixels, box: False)
+    monkeypatch.setattr(checking, "_may_be_secret", lambda *_: False)
 
 
 def compare(after, tools=(phone.uiautomator,) * 2, **rules):

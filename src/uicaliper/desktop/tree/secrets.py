@@ -27,7 +27,7 @@ _PASSWORD_WORDS = (
 # "pin" as often means the pin of a connector.
 _SHORT_WORDS = re.compile(r"(?<![A-Z])(PIN|CVV|CVC)(?![A-Za-z])|(?<![a-z])pwd(?![a-z])|Pwd(?![a-z])")
 # A cell with more words than this is a sentence about passwords, and not the label of the next cell.
-_LABEL_WORDS = 5
+LABEL_WORDS = 5
 # A link or a button in a secret cell may have the secret as its caption, and even the same one in every row.
 # So a caption is kept only if it has one of these verbs, and no other words than `_OBJECTS`.
 _VERBS = frozenset((
@@ -173,7 +173,7 @@ def sounds_secret(name: str) -> bool:
 
 
 def labels_a_secret(text: str) -> bool:
-    return sounds_secret(text) and len(text.split()) <= _LABEL_WORDS
+    return sounds_secret(text) and len(text.split()) <= LABEL_WORDS
 
 
 def _marked(cell: Node, keeps_captions: bool) -> Node:

@@ -17,6 +17,7 @@ from uicaliper.model.findings import Finding, places
 from uicaliper.model.geometry import Rect
 from uicaliper.model.pixels import Pair, Pixels
 from uicaliper.model.scene import Scene
+from uicaliper.model.text_lines import PlacesIn
 from uicaliper.verify.controls import PlacedControl, Sides, paired_controls
 from uicaliper.verify.reading import Reader
 
@@ -70,10 +71,10 @@ class PairTrees:
         if not (may_be_secret := reader.may_be_secret):
             return reader
 
-        def is_private_or_secret(pixels: Pixels, box: Rect) -> bool:
+        def is_private_or_secret(pixels: Pixels, box: Rect, places_in: PlacesIn | None) -> bool:
             is_private = any(map(box.intersection, self._private))
             self.withheld_a_text |= is_private
-            return is_private or may_be_secret(pixels, box)
+            return is_private or may_be_secret(pixels, box, places_in)
 
         return reader._replace(may_be_secret=is_private_or_secret)
 
@@ -174,5 +175,7 @@ class PairTrees:
             name, (height, width, _) = control.node.name, pixels.shape
             box = control.rect.intersection(Rect(0, 0, width, height))
             is_labelled = sounds_secret(name) and _LABEL_AND_VALUE.search(name)
-            self._cleared[control] = not (is_labelled or box is None or self._may_be_secret(pixels, box))
+            self._cleared[control] = not (
+                is_labelled or box is None or self._may_be_secret(pixels, box, None)
+            )
         return self._cleared.get(control, False)
