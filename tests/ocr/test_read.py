@@ -1,5 +1,6 @@
 """Reading lines from drawn pictures, with the real models."""
 
+import functools
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -10,8 +11,8 @@ import pytest
 from tests.ocr.drawing import JAPANESE, MONO, NARROW, SANS, Sheet
 from uicaliper.model.errors import Unavailable
 from uicaliper.model.geometry import Rect
-from uicaliper.model.text_lines import holds
-from uicaliper.ocr import networks
+from uicaliper.model.text_lines import TextLine, Word, holds
+from uicaliper.ocr import layout, networks, read
 from uicaliper.ocr.read import can_read, read_line, read_lines, read_page
 
 
@@ -192,3 +193,28 @@ def test_the_models_package_and_its_runtime_are_never_imported(tmp_path):
 
     assert "Hello there" in printed
     assert {"rapidocr", "onnxruntime", "requests"}.isdisjoint(printed.split())
+
+
+def test_a_page_of_more_lines_than_are_remembered_reads_each_once(monkeypatch):
+    sheet = Sheet(height=100)
+    for row, text in enumerate(("Invoice 17", "Delivery 52", "Refund 93")):
+        sheet.write(10, 20 + 30 * row, text)
+    asked, recognise = [], networks.recognise
+    monkeypatch.setattr(read, "_read_once", functools.lru_cache(1)(read._read_once.__wrapped__))
+    monkeypatch.setattr(networks, "recognise", lambda picture: asked.append(1) or recognise(picture))
+
+    assert len(read.read_lines(sheet.pixels)) == len(asked) == 3
+
+
+def test_a_long_table_ends_at_its_last_row_after_few_tries(monkeypatch):
+    def line(x, y):
+        return TextLine((Word("cell", Rect(x, y, 30, 10), 1.0),), Rect(x, y, 30, 10))
+
+    tries, is_table = [], layout._is_table
+    monkeypatch.setattr(layout, "_is_table", lambda rows: tries.append(1) or is_table(rows))
+    lines = [*(line(x, 20 * row) for row in range(333) for x in (0, 100)), line(0, 7000), line(100, 7000)]
+
+    table, rest = layout.arrange(lines, np.zeros((1, 1, 3), np.uint8))
+
+    assert (len(table.cells), len(rest.rows)) == (333, 1)
+    assert len(tries) < 111

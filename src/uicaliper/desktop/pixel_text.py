@@ -3,14 +3,17 @@
 `ocr/read.py` gives everything, for comparing in memory.
 """
 
-from collections.abc import Callable, Iterator, Sequence
-from itertools import pairwise
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from itertools import chain, pairwise
 
-from uicaliper.desktop.secret_lines import FIELD_GAP, ends_a_label, without_secrets
+import numpy as np
+
+from uicaliper.desktop.secret_lines import FIELD_GAP, TITLE_WORDS, may_end_a_label, without_secrets
 from uicaliper.desktop.tree.secrets import LABEL_WORDS, sounds_secret
 from uicaliper.model import boxes
 from uicaliper.model.geometry import Rect
-from uicaliper.model.pixels import Pixels
+from uicaliper.model.pixels import Mask, Pixels
 from uicaliper.model.text_lines import Places, PlacesIn, TextLine
 from uicaliper.ocr.ink import Ink, ink_in
 from uicaliper.ocr.read import inks_in, read_lines, skim, skim_in_parts, words_of
@@ -19,7 +22,11 @@ from uicaliper.ocr.words import LABEL_GAP
 # In heights of a line.
 _TITLE_REACH = 10  # a column's title lies no further to the side of a cell
 _NARROWEST_WORD = 1.3  # PIN is wider, and most icons are not
-_WORD_REACH = 6  # a sensitive word ends this near to any part of it
+_WIDEST_SPACE = 1.3  # between the words of a label
+
+_SAME_BAND_PX = (
+    64  # places this close are given to the detector together, since it looks half as far around each
+)
 
 
 def printable_lines(pixels: Pixels, region: Rect) -> list[TextLine]:
@@ -35,7 +42,11 @@ def may_be_secret(pixels: Pixels, box: Rect, places_in: PlacesIn | None = None) 
 
     A caller that knows where the text is spares the detector, which takes longer than the reading.
     """
-    if not _is_near_a_sensitive_word(pixels, [box], places_in):
+    if not (
+        _has_a_sensitive_label(pixels, box, places_in)
+        if places_in
+        else _is_near_a_sensitive_word(pixels, [box])
+    ):
         return False
     lines = read_lines(pixels)
     kept = {word for line in without_secrets(lines, pixels) for word in line.words}
@@ -43,69 +54,127 @@ def may_be_secret(pixels: Pixels, box: Rect, places_in: PlacesIn | None = None) 
     return not (words and kept.issuperset(words))  # what was not read this time cannot be cleared
 
 
-def _is_near_a_sensitive_word(
-    pixels: Pixels, places: Sequence[Rect], places_in: PlacesIn | None = None
-) -> bool:
+def _is_near_a_sensitive_word(pixels: Pixels, places: Sequence[Rect]) -> bool:
     """Seldom so, which spares reading the whole window."""
     box, height = boxes.joint(places), min(place.h for place in places)
-    rise, reach = round((FIELD_GAP + 1) * height), _TITLE_REACH * height
-    around = Rect(0, box.y - rise, box.right + reach, rise + box.h)
-    if places_in:
-        known = places_in(around)
-        near = [*known.lines, *known.unclear]
-        texts = _texts_at(pixels, known, height, lambda ink: _may_label(ink, box))
-    else:
-        lines = read_lines(pixels, around)
-        near, texts = [line.box for line in lines], (line.text for line in lines)
-    if any(map(sounds_secret, texts)):
+    near = read_lines(pixels, _rows_around(box, height))
+    if any(sounds_secret(line.text) for line in near):
         return True
-    # Only a table has its titles further up, and its first column does not count.
-    has_row_above = any(line.bottom <= box.y for line in near)
-    has_cell_before = any(line.bottom > box.y and line.right <= max(p.x for p in places) for line in near)
-    if not (has_row_above and has_cell_before):
+    column = pixels[_column_above(box, height).slices]
+    is_a_cell = _may_be_a_cell(places, [line.box for line in near])
+    return is_a_cell and any(sounds_secret(line.text) for line in read_lines(column))
+
+
+def _has_a_sensitive_label(pixels: Pixels, box: Rect, places_in: PlacesIn) -> bool:
+    """As `_is_near_a_sensitive_word`, but only the lines that could be its label or its title are read."""
+    rows, column = _rows_around(box, box.h), _column_above(box, box.h)
+    near, may_label = places_in(rows), partial(_may_label, value=box)
+    texts, unclear = _skimmed(pixels, near, may_label)
+    # The detector gets all the rows, since it parts a label from its icon or border better with more to go by.
+    if _has_a_sensitive_word(texts, filter(may_label, inks_in(pixels, rows) if unclear else ())):
+        return True
+    if not _may_be_a_cell([box], [*near.lines, *near.unclear]):
         return False
-    column = boxes.from_corners(max(box.x - reach, 0), 0, box.right + reach, box.y)
-    if places_in:
-        known = places_in(column)
-        known = known._replace(unclear=list(filter(None, map(column.intersection, known.unclear))))
-        texts = _texts_at(pixels, known, height, lambda ink: not _is_a_sentence(words_of(ink)))
-    else:
-        texts = (line.text for line in read_lines(pixels[column.slices]))
-    return any(map(sounds_secret, texts))
+    above = places_in(Rect(0, 0, column.right, column.h))
+    may_be_a_title = partial(_may_be_a_title, others=[*above.lines, *above.unclear])
+    texts, unclear = _skimmed(pixels, places_in(column), may_be_a_title)
+    return _has_a_sensitive_word(texts, filter(may_be_a_title, _detected(pixels, column, unclear)))
 
 
-def _texts_at(pixels: Pixels, places: Places, height: int, matters: Callable[[Ink], bool]) -> Iterator[str]:
-    """What is unclear or illegible is left to the detector."""
-    unclear = list(places.unclear)
-    for line in (line for line in places.lines if line.w >= _NARROWEST_WORD * line.h):
-        if (ink := ink_in(pixels, line)) and not matters(ink):
-            continue
-        if ink and (text := skim(ink)):
-            yield text
-        else:
-            unclear.append(line)
-    side = _WORD_REACH * height  # A place may hold only a part of a word.
-    areas = [Rect(box.x - side, box.y - height, box.w + 2 * side, box.h + 2 * height) for box in unclear]
-    for group in boxes.clusters(boxes.corners(areas), 0, 0):
-        area = boxes.grown(boxes.joint(areas[at] for at in group), 0)
-        for found in inks_in(pixels[area.slices], Rect(0, 0, area.w, area.h)):
-            ink = found._replace(box=found.box.moved(area.x, area.y))
-            if any(ink.box.intersection(unclear[at]) for at in group) and matters(ink):
-                yield from skim_in_parts(ink)
+def _has_a_sensitive_word(texts: Iterable[str], inks: Iterable[Ink]) -> bool:
+    """An icon or a border before a word may be read as a letter, as in OPIN."""
+    more = (text for ink in inks for text in skim_in_parts(ink))
+    return any(sounds_secret(text) or sounds_secret(text[1:]) for text in chain(texts, more))
+
+
+def _rows_around(box: Rect, height: int) -> Rect:
+    rise = round((FIELD_GAP + 1) * height)
+    return Rect(0, box.y - rise, box.right + _TITLE_REACH * height, rise + box.h)
+
+
+def _column_above(box: Rect, height: int) -> Rect:
+    reach = _TITLE_REACH * height
+    return boxes.from_corners(max(box.x - reach, 0), 0, box.right + reach, box.y)
+
+
+def _may_be_a_cell(places: Sequence[Rect], near: Sequence[Rect]) -> bool:
+    """Only a table has its titles further up, and its first column does not count."""
+    top, last = min(place.y for place in places), max(place.x for place in places)
+    return any(line.bottom <= top for line in near) and any(
+        line.bottom > top and line.right <= last for line in near
+    )
+
+
+def _skimmed(pixels: Pixels, places: Places, matters: Callable[[Ink], bool]) -> tuple[list[str], list[Rect]]:
+    """What the lines say that matter, and the places that are left to the detector."""
+    unclear, texts = list(places.unclear), []
+    for label in _side_by_side(places.lines):
+        words = []
+        for line in label:
+            is_a_word, ink = line.w >= _NARROWEST_WORD * line.h, ink_in(pixels, line)
+            if len(label) == 1 and not (is_a_word and (ink is None or matters(ink))):
+                continue
+            if ink and (text := skim(ink)):
+                words.append(text)
+            else:
+                unclear.append(line)
+        texts.append(" ".join(words))
+    return texts, unclear
+
+
+def _detected(pixels: Pixels, column: Rect, places: Sequence[Rect]) -> Iterator[Ink]:
+    """The lines of the column that touch the places, or stand beside them as their other words would."""
+    near = [Rect(place.x - 2 * place.h, place.y, place.w + 4 * place.h, place.h) for place in places]
+    strip = pixels[:, column.x : column.right]
+    for group in boxes.clusters(boxes.corners(near), pixels.shape[1], _SAME_BAND_PX):
+        band = boxes.joint(near[at] for at in group)
+        for found in inks_in(strip, Rect(0, band.y, column.w, band.h)):
+            ink = found._replace(box=found.box.moved(column.x, 0))
+            if any(ink.box.intersection(near[at]) for at in group):
+                yield ink
+
+
+def _side_by_side(lines: Sequence[Rect]) -> list[list[Rect]]:
+    """From left to right, the lines that may be the words of one label, as in a font of fixed width."""
+
+    def joins(first: boxes.Corners, second: boxes.Corners) -> Mask:
+        gap = np.maximum(first[:, 0], second[:, 0]) - np.minimum(first[:, 2], second[:, 2])
+        return np.asarray(
+            gap <= _WIDEST_SPACE * np.maximum(first[:, 3] - first[:, 1], second[:, 3] - second[:, 1])
+        )
+
+    reach = round(_WIDEST_SPACE * max((line.h for line in lines), default=0))
+    groups = boxes.clusters(boxes.corners(lines), reach, -1, joins)
+    return [sorted((lines[at] for at in group), key=lambda line: line.x) for group in groups]
 
 
 def _may_label(ink: Ink, value: Rect) -> bool:
     """Nothing that follows it in its row does, and a sentence above it only if that ends as a label does."""
     if boxes.share_a_row(ink.box, value):
         return ink.box.x < value.right
-    if not _is_a_sentence(words := words_of(ink)):
+    if not _is_one_text(words := words_of(ink)) or _count(words) <= LABEL_WORDS:
         return True
     last = ink.between(words[-2].box.x - ink.box.x, ink.box.w)
-    return not (last and (end := skim(last))) or ends_a_label(end)
+    return not (last and (end := skim(last))) or may_end_a_label(end)
 
 
-def _is_a_sentence(words: Sequence[Ink]) -> bool:
-    """Letters that are spaced out are no words, and a wide gap may part two labels."""
+def _may_be_a_title(ink: Ink, others: Sequence[Rect]) -> bool:
+    """A title is short, and the first of its row does not count."""
+    if not _is_one_text(words := words_of(ink)):
+        return True
+    is_first = not any(
+        other.x < ink.box.x - ink.box.h / 2 and boxes.share_a_row(other, ink.box) for other in others
+    )
+    return _count(words) <= TITLE_WORDS and not is_first
+
+
+def _is_one_text(words: Sequence[Ink]) -> bool:
+    """A wide gap may part two labels."""
     height = max((word.box.h for word in words), default=0)
-    is_one_text = all(b.box.x - a.box.right < LABEL_GAP * height for a, b in pairwise(words))
-    return is_one_text and sum(word.box.w >= _NARROWEST_WORD * height for word in words) > LABEL_WORDS
+    return all(b.box.x - a.box.right < LABEL_GAP * height for a, b in pairwise(words))
+
+
+def _count(words: Sequence[Ink]) -> int:
+    """Without the narrow ones, which may be icons, or letters that are spaced out."""
+    height = max((word.box.h for word in words), default=0)
+    return sum(word.box.w >= _NARROWEST_WORD * height for word in words)

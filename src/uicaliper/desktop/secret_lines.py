@@ -23,7 +23,7 @@ _LABEL_REACH = 2  # in words, as in `Your password is hunter2`
 FIELD_GAP = 3.5  # a field under its label, or a table's next row, is no further down
 _FIELD_INDENT = 1.5  # and the field's text starts this near to the label's
 _SAME_FIELD = 2  # a passphrase may be read as several lines, which are no further apart
-_TITLE_WORDS = 2  # a column's title is no longer
+TITLE_WORDS = 2  # a column's title is no longer
 _EDGE_LEVELS = 12  # by which the border of a field or a button differs from its inside
 _CENTRED_PX = 4  # by which the two margins of a button's caption may differ
 
@@ -41,8 +41,9 @@ def without_secrets(lines: Sequence[TextLine], pixels: Pixels, mark: str = "") -
     return kept
 
 
-def ends_a_label(text: str) -> bool:
-    return bool(_LABEL_END.fullmatch(text[-1:]))
+def may_end_a_label(text: str) -> bool:
+    """A border after the colon may be read as one more character."""
+    return bool(_LABEL_END.search(text[-2:]))
 
 
 def _labelled_by(label: TextLine, lines: Sequence[TextLine], pixels: Pixels) -> list[Rect]:
@@ -148,7 +149,7 @@ def _cells_under(title: TextLine, lines: Sequence[TextLine]) -> Iterator[Rect]:
     """The first column is skipped, because such a word there is the label of the cell after it."""
     titles = [line for line in lines if share_a_row(title.box, line.box)]
     if (
-        len(title.words) > _TITLE_WORDS
+        len(title.words) > TITLE_WORDS
         or _end_of_label(title.text)
         or title.box.x == min(t.box.x for t in titles)
     ):

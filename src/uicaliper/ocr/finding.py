@@ -1,5 +1,6 @@
 """Prepare an image for the detector, and turn its answer into the cores of lines: a band along the middle of each."""
 
+from collections import defaultdict
 from collections.abc import Callable
 
 import cv2
@@ -91,8 +92,10 @@ def _detected(picture: Pixels, detect: Detect) -> NDArray[np.float32]:
 def _joined(picture: Pixels, cores: list[Rect]) -> list[Rect]:
     """Neighbours on one background are read together, since a lone sign or letter is read far worse."""
     lines: list[Rect] = []
+    through = defaultdict[int, set[int]](set)  # the lines that have ever covered each row of pixels
     for core in sorted(cores, key=lambda core: core.x):
-        for index, line in enumerate(lines):
+        for index in sorted({index for y in range(core.y, core.bottom) for index in through[y]}):
+            line = lines[index]
             shared = min(line.bottom, core.bottom) - max(line.y, core.y)
             if (
                 2 * shared >= min(line.h, core.h)
@@ -105,5 +108,8 @@ def _joined(picture: Pixels, cores: list[Rect]) -> list[Rect]:
                 lines[index] = Rect(line.x, longer.y, max(line.right, core.right) - line.x, longer.h)
                 break
         else:
+            index = len(lines)
             lines.append(core)
+        for y in range(core.y, core.bottom):
+            through[y].add(index)
     return lines

@@ -28,6 +28,7 @@ _FEWEST_ROWS = 3
 _MOSTLY = 0.7  # of a table's cells are filled, and of a column's are aligned; the rest are blanks and titles
 _UNEVEN = 0.25  # by this share, the distance between two rows may differ from the usual one
 _MOST_MISFITS = 3  # rows in a run that spoil a table, before the search for its end stops
+_LONG_TABLE = 50  # rows; a screen holds about as many
 
 
 class Paragraph(NamedTuple):
@@ -132,13 +133,25 @@ def _end_of_table(rows: Sequence[Row], start: int) -> int | None:
     """One past the last row of the table that starts there, if one does."""
     if len(rows[start]) < 2:
         return None
-    best = None
-    for end in range(start + _FEWEST_ROWS, len(rows) + 1):
+    best, end = None, start + _FEWEST_ROWS
+    while end <= len(rows):
         if len(rows[end - 1]) > 1 and _is_table(rows[start:end]):
             best = end
+            # Each try looks at all rows so far, so a long table is first tried at twice its length.
+            while best - start >= _LONG_TABLE and (longer := _longer_table(rows, start, best)):
+                best = end = longer
         elif end - (best or start + _FEWEST_ROWS) >= _MOST_MISFITS:
             break
+        end += 1
     return best
+
+
+def _longer_table(rows: Sequence[Row], start: int, end: int) -> int | None:
+    """A later end that a table has, from twice as far down to the very next row."""
+    step = min(end - start, len(rows) - end)
+    while step and not (len(rows[end + step - 1]) > 1 and _is_table(rows[start : end + step])):
+        step //= 2
+    return end + step if step else None
 
 
 def _is_table(rows: Sequence[Row]) -> bool:

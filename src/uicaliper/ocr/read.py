@@ -6,14 +6,16 @@ about 40 ms and a window some seconds, so read no more than is needed. Any threa
 
 import functools
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import compress, pairwise
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from uicaliper.model import boxes
 from uicaliper.model.geometry import Rect
 from uicaliper.model.pixels import Pixels
+from uicaliper.model.progress import counted
 from uicaliper.model.text_lines import TextLine, folded
 from uicaliper.ocr import networks, scripts, words
 from uicaliper.ocr.finding import cores_in
@@ -29,6 +31,7 @@ _LEAST_LEGIBLE = 1 / 3  # of a line's width, for its parts to count
 _MOST_CUTS = 3  # in turn, so an illegible line is tried in at most eight parts
 # The script around a line is judged by this many others, which are at most this many of its heights away.
 _NEIGHBOURS, _NEIGHBOURHOOD = 12, 12
+_MANY_LINES = 400  # more take long enough to show their progress
 _PICTURES_REMEMBERED = 4  # the check for secrets may need all of a picture for each of its lines
 _LINES_REMEMBERED = 1024  # a window that is read again and again has few new lines
 
@@ -70,15 +73,17 @@ def read_page(pixels: Pixels, region: Rect | None = None) -> Page:
     """As `read_lines`, and says what it left out."""
     region = region or Rect(0, 0, pixels.shape[1], pixels.shape[0])
     inks = inks_in(pixels, region)
-    read = [line for ink in inks for line in _labels_in(ink)]
+    read, whole_words = list[TextLine](), list[TextLine | None]()
+    for ink in counted(inks, "Reading text") if len(inks) > _MANY_LINES else inks:
+        read += _labels_in(ink)
+        whole_words += [_read(ink)] if _is_word(ink) else []  # now, while its reading is remembered
     lines = _without_repeats(read)
-    if _are_mostly_illegible(inks):
+    if _are_mostly_illegible(whole_words):
         lines = list(filter(scripts.holds_among_illegible, lines))
     elif len(inks) < _NEIGHBOURS:
         lines = [line for line in lines if not _is_foreign_by_neighbours(pixels, line)]
-    missed = [
-        ink.box for ink in filter(_is_word, inks) if not any(ink.box.intersection(it.box) for it in lines)
-    ]
+    places = boxes.corners(line.box for line in lines)
+    missed = [ink.box for ink in filter(_is_word, inks) if not _shared_areas(ink.box, places).any()]
     wanted = (line for line in lines if line.box.intersection(region))
     return Page(sorted(wanted, key=lambda line: (line.box.y, line.box.x)), missed)
 
@@ -137,12 +142,16 @@ def _read_in_parts(ink: Ink, cuts_left: int) -> list[TextLine]:
 
 def _without_repeats(lines: list[TextLine]) -> list[TextLine]:
     """The end of one line may also have been taken as the start of the next."""
-    kept: list[TextLine] = []
-    for line in sorted(lines, key=lambda line: -line.box.w):
-        shared = (line.box.intersection(other.box) for other in kept)
-        if not any(part and 2 * part.area > line.box.area for part in shared):
-            kept.append(line)
-    return kept
+    lines = sorted(lines, key=lambda line: -line.box.w)
+    places, is_kept = boxes.corners(line.box for line in lines), np.zeros(len(lines), np.bool_)
+    for at, line in enumerate(lines):
+        is_kept[at] = not (2 * _shared_areas(line.box, places)[is_kept] > line.box.area).any()
+    return list(compress(lines, is_kept))
+
+
+def _shared_areas(box: Rect, others: boxes.Corners) -> NDArray[np.int64]:
+    sides = np.minimum(others[:, 2:], (box.right, box.bottom)) - np.maximum(others[:, :2], (box.x, box.y))
+    return np.asarray(sides.clip(0).prod(axis=1))
 
 
 def _is_foreign_by_neighbours(pixels: Pixels, line: TextLine) -> bool:
@@ -150,14 +159,12 @@ def _is_foreign_by_neighbours(pixels: Pixels, line: TextLine) -> bool:
         return False
     reach = _NEIGHBOURHOOD * line.box.h
     around = inks_in(pixels, Rect(0, line.box.y - reach, pixels.shape[1], 2 * reach))
-    return _are_mostly_illegible(
-        sorted(filter(_is_word, around), key=lambda ink: boxes.gap(ink.box, line.box))[:_NEIGHBOURS]
-    )
+    nearest = sorted(filter(_is_word, around), key=lambda ink: boxes.gap(ink.box, line.box))[:_NEIGHBOURS]
+    return _are_mostly_illegible(list(map(_read, nearest)))
 
 
-def _are_mostly_illegible(inks: Sequence[Ink]) -> bool:
+def _are_mostly_illegible(lines: Sequence[TextLine | None]) -> bool:
     """Numbers are the same in every script, so they do not count."""
-    lines = [_read(ink) for ink in inks if _is_word(ink)]
     legible = sum(any(map(str.isalpha, line.text)) for line in lines if line)
     return scripts.is_mostly_illegible(legible, lines.count(None))
 

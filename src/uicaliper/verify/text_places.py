@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from uicaliper.model.geometry import Rect
 from uicaliper.model.text_lines import Places
-from uicaliper.verify.explain.elements import Kind
+from uicaliper.verify.explain.elements import ImageElement, Kind
 from uicaliper.verify.explain.lines import Counterparts, Line
 from uicaliper.verify.explain.naming import Names
 
@@ -23,10 +23,14 @@ def text_places(names: Names, lines: Sequence[Counterparts], region: Rect) -> Pl
     for line in (line for both in lines for line in (*both.old, *both.new) if line.names is names):
         if line.box.h >= _LOWEST_PX and line.box.intersection(region):
             (found.lines if _is_plain(line) else found.unclear).append(line.box)
-    # These are not cut into elements.
-    whole = [*layout.ignored, *(element.box for element in layout.elements if element.kind is Kind.PHOTO)]
-    found.unclear.extend(filter(None, map(region.intersection, whole)))
+    # Ignored regions and photographs are not cut into marks, and letters that touch a border become its corners.
+    others = [*layout.ignored, *(e.box for e in layout.elements if _may_hold_letters(e))]
+    found.unclear.extend(filter(None, map(region.intersection, others)))
     return found
+
+
+def _may_hold_letters(element: ImageElement) -> bool:
+    return element.kind in (Kind.PHOTO, Kind.JOINT) and element.box.h >= _LOWEST_PX
 
 
 def _is_plain(line: Line) -> bool:
