@@ -21,7 +21,7 @@ from uicaliper.verify.controls import quoted, quoted_change
 from uicaliper.verify.explain import naming
 from uicaliper.verify.explain.contents import ContentChange
 from uicaliper.verify.explain.explanation import Explanation
-from uicaliper.verify.explain.lines import Counterparts, Line
+from uicaliper.verify.explain.lines import Counterparts, Line, LineIndex
 from uicaliper.verify.reading import Reader, plainly_differ
 from uicaliper.verify.text_places import text_places
 
@@ -84,7 +84,7 @@ class Quoter:
     def __init__(self, explanation: Explanation, reader: Reader) -> None:
         self._reader, self._lines = reader, explanation.lines
         self._changes = {boxes.as_box(change.box): change for change in explanation.changes}
-        self._inserted = explanation.inserted
+        self._inserted, self._index = explanation.inserted, LineIndex(explanation.lines)
         self._texts: dict[Line, str | None] = {}
         self._cleared: dict[Line, bool] = {}
         self._told: set[Counterparts] = set()
@@ -132,7 +132,7 @@ class Quoter:
         """What the whole lines that the change is part of said, and say now."""
         found = [
             both
-            for both in self._lines
+            for both in self._index.at(filter(None, (change.before, change.after)))
             if any(is_part(line, change.before) for line in both.old)
             or any(is_part(line, change.after) for line in both.new)
             if not both.is_untouched and any(line.may_be_text for line in (*both.old, *both.new))
@@ -185,13 +185,12 @@ class Quoter:
         subject, _, how = finding.message.partition(" moved ")
         if subject.startswith(("Part of", "Things")):
             return finding
-        inside = [
+        inside = {
             both
-            for both in self._lines
-            if any(
-                line.is_text and boxes.encloses(place, line.box, 1) for line in both.old for place in places
-            )
-        ]
+            for place in places
+            for both in self._index.at([place])
+            if any(boxes.encloses(place, line.box, 1) and line.is_text for line in both.old)
+        }
         # A frame can move around a text that stays, or that changes.
         if not all(_went(both, finding) for both in inside):
             return finding

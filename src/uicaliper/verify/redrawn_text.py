@@ -13,7 +13,7 @@ from uicaliper.model.geometry import Rect
 from uicaliper.model.text_lines import folded
 from uicaliper.verify.controls import quoted_change
 from uicaliper.verify.explain.explanation import Explanation
-from uicaliper.verify.explain.lines import Line
+from uicaliper.verify.explain.lines import Line, LineIndex
 from uicaliper.verify.quoting import Quoter, in_reading_order, is_part
 from uicaliper.verify.reading import Reader, plainly_differ
 
@@ -25,9 +25,11 @@ def with_words_compared(
     findings: Sequence[Finding], explanation: Explanation, reader: Reader | None
 ) -> list[Finding]:
     """Without a `reader`, no words are known to be the same."""
-    compared, left = [], _MOST_READ
+    if not explanation.redrawn:
+        return list(findings)
+    compared, left, index = [], _MOST_READ, LineIndex(explanation.lines)
     for finding in findings:
-        sides = [_lines_in(explanation, old, new) for old, new in explanation.redrawn.get(finding, ())]
+        sides = [_lines_in(index, old, new) for old, new in explanation.redrawn.get(finding, ())]
         count = sum(len(old) + len(new) for old, new in sides)
         if reader and count <= left:
             left -= count
@@ -51,10 +53,11 @@ def _compared(
     return replace(finding, change=None, message=message, before_text=was, after_text=now)
 
 
-def _lines_in(explanation: Explanation, old: Rect, new: Rect) -> tuple[list[Line], list[Line]]:
+def _lines_in(index: LineIndex, old: Rect, new: Rect) -> tuple[list[Line], list[Line]]:
+    near = index.at([old, new])
     return (
-        [line for both in explanation.lines for line in both.old if is_part(line, old)],
-        [line for both in explanation.lines for line in both.new if is_part(line, new)],
+        [line for both in near for line in both.old if is_part(line, old)],
+        [line for both in near for line in both.new if is_part(line, new)],
     )
 
 

@@ -1,6 +1,6 @@
 """Join marks into lines of text, and find each line's counterpart in the other image."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -96,6 +96,25 @@ class Counterparts:
         """Whether both are the very same pixels, wherever they are."""
         old, new = (sorted(m.look for line in side for m in line.marks) for side in (self.old, self.new))
         return old == new
+
+
+class LineIndex:
+    """Finds lines by their place. A long page has too many to try each for each change."""
+
+    def __init__(self, lines: Sequence[Counterparts]) -> None:
+        self._lines = lines
+
+    @cached_property
+    def _spans(self) -> boxes.Corners:
+        return boxes.corners(boxes.joint(line.box for line in (*b.old, *b.new)) for b in self._lines)
+
+    def at(self, places: Iterable[Rect]) -> list[Counterparts]:
+        """At least those that touch a place, in either image."""
+        left, top, right, bottom = self._spans.T
+        touch = np.zeros(len(self._lines), np.bool_)
+        for box in places:
+            touch |= (top <= box.bottom) & (bottom >= box.y) & (left <= box.right) & (right >= box.x)
+        return [self._lines[at] for at in np.flatnonzero(touch).tolist()]
 
 
 def counterparts(matching: Matching, motion: Motion, names: tuple[Names, Names]) -> list[Counterparts]:
