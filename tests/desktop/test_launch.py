@@ -188,6 +188,20 @@ def test_a_launch_that_fails_ends_what_it_started_and_quotes_the_app(monkeypatch
     assert not Path("/proc", (tmp_path / "child").read_text().strip()).exists()
 
 
+@pytest.mark.parametrize("own", [None, "/opt/app/lib:/opt/qt/lib"])
+def test_an_app_inherits_nothing_that_importing_opencv_sets(own, tmp_path):
+    script = """import os, cv2
+from uicaliper.desktop.family import Family
+# As the builds with a GUI do.
+os.environ["QT_QPA_PLATFORM_PLUGIN_PATH"] = os.path.join(os.path.dirname(cv2.__file__), "qt", "plugins")
+Family().start(["/bin/sh", "-c", "echo ${LD_LIBRARY_PATH-None} ${QT_QPA_PLATFORM_PLUGIN_PATH-None} > seen"], os.environ).wait()"""
+
+    env = {"LD_LIBRARY_PATH": own} if own else {}
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=env, check=True, timeout=DEADLINE_S)
+
+    assert (tmp_path / "seen").read_text().split() == [str(own), "None"]
+
+
 @pytest.mark.parametrize(
     ("until", "fails_fast", "verdict", "is_interrupted", "stays"),
     [

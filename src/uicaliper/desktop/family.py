@@ -6,6 +6,7 @@ by remembered ids, and neither changes how the calling process treats signals or
 
 import contextlib
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -24,6 +25,9 @@ DESKTOP_PIPE = "UICALIPER_DESKTOP_PIPE"
 
 _LAST_OUTPUT_BYTES = 8192  # enough for the lines that an error quotes
 _POLL_S = 0.01
+# `import cv2` adds folders of its own to these variables, and spells each as a path from its package.
+_SET_BY_OPENCV = ("LD_LIBRARY_PATH", "PATH", "QT_QPA_PLATFORM_PLUGIN_PATH", "QT_QPA_FONTDIR")
+_OPENCV_FOLDER = re.compile(r"[/\\]cv2[/\\](\.\.|qt)[/\\]")
 
 
 class Process(Protocol):
@@ -43,6 +47,15 @@ class Process(Protocol):
 def without_secrets(environ: Mapping[str, str]) -> dict[str, str]:
     """The passwords that a replay types are not for the programs that we start."""
     return {name: value for name, value in environ.items() if not name.startswith(SECRET_PREFIX)}
+
+
+def _without_opencv(environ: Mapping[str, str]) -> dict[str, str]:
+    """With OpenCV's folders, an app would load our libraries in place of its own, and a Qt app may not start."""
+    kept = dict(environ)
+    for name in kept.keys() & _SET_BY_OPENCV:
+        if own := [folder for folder in kept.pop(name).split(os.pathsep) if not _OPENCV_FOLDER.search(folder)]:
+            kept[name] = os.pathsep.join(own)
+    return kept
 
 
 class _WithOutput:
@@ -119,7 +132,7 @@ if sys.platform == "win32":
             # Ctrl+C does not reach it.
             process = subprocess.Popen(
                 argv,
-                env=env,
+                env=_without_opencv(env),
                 cwd=cwd,
                 stdin=subprocess.DEVNULL,
                 stdout=self._output,
@@ -216,7 +229,7 @@ else:
             answer = self._ask(
                 "start",
                 argv=[_text(word) for word in argv],
-                env={_text(name): _text(value) for name, value in env.items()},
+                env={_text(name): _text(value) for name, value in _without_opencv(env).items()},
                 cwd=_text((cwd or Path()).absolute()),
                 stdout=stdout and _text(stdout),
                 group=self._group,
