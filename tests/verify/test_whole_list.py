@@ -1,5 +1,6 @@
 """Every cause is listed at once, and a waiver clears only what its finding explains."""
 
+import functools
 import random
 
 import pytest
@@ -40,13 +41,21 @@ def offered(result, **changes):
     return [replace(f.waiver, reason=f"Change {n}", **changes) for n, f in enumerate(result.findings)]
 
 
+@functools.cache
+def waivers_that_pass(first, mode):
+    """Those offered for the change alone, with nothing that ties them to its pixels."""
+    after, options = Form(**FIRST_CHANGES[first]), {"mode": mode, "scenes": NO_SCENES}
+    waivers = offered(compare(Form(), after, **options), look=None, baseline=None, box=None)
+    assert compare(Form(), after, waivers=waivers, **options).passed
+    return waivers
+
+
 @pytest.mark.parametrize("mode", MODES)
 @pytest.mark.parametrize("first", FIRST_CHANGES)
 @pytest.mark.parametrize("second", [*SECOND_CHANGES, "letter"])
 def test_a_second_change_inside_a_waived_box_fails(mode, first, second):
     after, options = Form(**FIRST_CHANGES[first]), {"mode": mode, "scenes": NO_SCENES}
-    waivers = offered(compare(Form(), after, **options), look=None, baseline=None, box=None)
-    assert compare(Form(), after, waivers=waivers, **options).passed
+    waivers = waivers_that_pass(first, mode)
 
     left = after.controls[-1].rect.x
     red, green, blue = after.image.getpixel((left + 70, 204))
@@ -155,7 +164,7 @@ def _yellow_label(form, left):
 @pytest.mark.parametrize("second", [_full_stop, _notch_in_a_corner, _notch_in_an_edge, _yellow_label])
 def test_a_waived_thing_must_be_the_same_in_all_else(mode, first, second):
     after, options = Form(**FIRST_CHANGES[first]), {"mode": mode, "scenes": NO_SCENES}
-    waivers = offered(compare(Form(), after, **options), look=None, baseline=None, box=None)
+    waivers = waivers_that_pass(first, mode)
 
     second(after, after.controls[-1].rect.x)
 
