@@ -1,5 +1,6 @@
 """Recordings that are too large, too deep or damaged at random cost a line or a clear error, never a crash."""
 
+import functools
 import json
 import random
 from itertools import chain, repeat
@@ -12,6 +13,7 @@ from uicaliper import BadInput, load_recording, write_report
 from uicaliper.model.actions import Timeouts
 from uicaliper.model.ports import DEEPEST
 from uicaliper.model.steps import Correlation
+from uicaliper.ocr import read
 from uicaliper.steps.filters import aggregate_stream, correlate_stream
 
 ROUNDS = 30
@@ -66,6 +68,12 @@ def test_the_deepest_tree_that_is_ever_read_is_within_the_limit(tmp_path):
     assert load_recording(tmp_path).steps[0].description == "Click the Deep button"
 
 
+@pytest.fixture
+def _lines_found_once(monkeypatch):
+    """Every round searches the same shots for text, and they are more than the product remembers."""
+    monkeypatch.setattr(read, "_cores_once", functools.cache(read._cores_once))
+
+
 def slots(value):
     for name in value if isinstance(value, dict) else range(len(value)) if isinstance(value, list) else ():
         yield value, name
@@ -86,6 +94,7 @@ def damaged(data, dice):
     return b"\n".join(lines)
 
 
+@pytest.mark.usefixtures("_lines_found_once")
 @pytest.mark.parametrize(
     "name", ["record", pytest.param("uia", marks=[pytest.mark.slow, pytest.mark.long]), "session"]
 )
@@ -105,6 +114,7 @@ def test_random_damage_to_a_file_leaves_a_report_or_names_the_step_to_mend(sampl
             write_report(sample, format=FORMATS[round_])
 
 
+@pytest.mark.usefixtures("_lines_found_once")
 def test_random_damage_to_actions_and_the_app_log_leaves_steps(sample):
     dice, log = random.Random(6), sample / "log.ndjson"
     actions = run("wfth-aggregate", input=(sample / "record.ndjson").read_text(encoding="utf-8")).stdout
