@@ -194,7 +194,8 @@ def test_an_app_inherits_nothing_that_importing_opencv_sets(own, tmp_path):
 from uicaliper.desktop.family import Family
 # As the builds with a GUI do.
 os.environ["QT_QPA_PLATFORM_PLUGIN_PATH"] = os.path.join(os.path.dirname(cv2.__file__), "qt", "plugins")
-Family().start(["/bin/sh", "-c", "echo ${LD_LIBRARY_PATH-None} ${QT_QPA_PLATFORM_PLUGIN_PATH-None} > seen"], os.environ).wait()"""
+app = "echo ${LD_LIBRARY_PATH-None} ${QT_QPA_PLATFORM_PLUGIN_PATH-None} > seen"
+Family().start(["/bin/sh", "-c", app], os.environ).wait()"""
 
     env = {"LD_LIBRARY_PATH": own} if own else {}
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=env, check=True, timeout=DEADLINE_S)

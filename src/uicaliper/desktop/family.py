@@ -53,7 +53,9 @@ def _without_opencv(environ: Mapping[str, str]) -> dict[str, str]:
     """With OpenCV's folders, an app would load our libraries in place of its own, and a Qt app may not start."""
     kept = dict(environ)
     for name in kept.keys() & _SET_BY_OPENCV:
-        if own := [folder for folder in kept.pop(name).split(os.pathsep) if not _OPENCV_FOLDER.search(folder)]:
+        if own := [
+            folder for folder in kept.pop(name).split(os.pathsep) if not _OPENCV_FOLDER.search(folder)
+        ]:
             kept[name] = os.pathsep.join(own)
     return kept
 
