@@ -50,7 +50,8 @@ def loaded_by(*words, **options):
 @pytest.fixture(autouse=True)
 def screens(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.delenv("OPENBLAS_NUM_THREADS", raising=False)
+    for name in ("OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
+        monkeypatch.delenv(name, raising=False)
     for folder in ("old", "new"):
         Path(folder).mkdir()
     Screen().draw().save("old/a.png")

@@ -38,7 +38,12 @@ def verdicts(done):
     return {line["name"]: line["verdict"] for line in done.lines[:-1]}
 
 
-def test_every_screen_gets_its_verdict_on_all_cores(folders, cli):
+def test_every_screen_gets_its_verdict_on_all_cores(folders, cli, monkeypatch):
+    for name in (
+        "OPENBLAS_NUM_THREADS",
+        "OPENCV_FOR_THREADS_NUM",
+    ):  # which scripts/test sets, and a user does not
+        monkeypatch.delenv(name, raising=False)
     done = run("uicaliper", "verify", "old", "new", "--json", "--jobs", 3)
     alone = cli("verify", "old", "new", "--json")
 
