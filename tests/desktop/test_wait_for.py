@@ -56,7 +56,7 @@ def world(monkeypatch):
                          (wait_for_text, "START_UP_S"), (wait_until_gone, "DEFAULT_QUIET_S"),
                          (wait_for, "_LISTING_GAP_S"), (wait_for, "CLOSING_S")):  # fmt: skip
         monkeypatch.setattr(module, name, 0)
-    monkeypatch.setattr(wait_for_text, "capture", lambda _: next(now.frames))
+    monkeypatch.setattr(wait_for_text, "capture_unasked", lambda _: next(now.frames))
     monkeypatch.setattr(
         from_pixels, "see_image", lambda _: SimpleNamespace(as_text=lambda: now.shown, page=now)
     )
