@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import IO, TYPE_CHECKING, NamedTuple, TypeGuard
 
+from uicaliper.files import limits
 from uicaliper.files.image_source import check_size
 from uicaliper.model.errors import BadInput
 
@@ -40,6 +41,7 @@ _XMP_TURNS = rb'tiff:Orientation(="|>)[02-9]'
 _KEYWORD_BYTES = 80  # The longest that the format allows, with the zero that ends it.
 # Between an iTXt chunk's keyword and its text: not compressed, no method, no language, no translated keyword.
 _ITXT_FIELDS = bytes(5)
+_ANY_ITXT_FIELDS = rb"[\0\1]\0[^\0]*\0[^\0]*\0"
 BATCH_BYTES = 1 << 18  # Small enough to stay in the processor's cache.
 INFLATE_ERRORS = zlib.error, EOFError
 
@@ -152,12 +154,46 @@ def with_utf8_text(png: bytes, keyword: bytes, text: bytes) -> bytes:
 
 
 def utf8_text(label: str, data: bytes, keyword: bytes) -> memoryview | None:
-    """What `with_utf8_text` put under the keyword. It is not copied, as it can be very long."""
-    prefix = keyword + _ITXT_FIELDS
+    """What `with_utf8_text` put under the keyword, in whichever kind of text chunk another tool has left it.
+
+    A plain one is not copied, as it can be very long.
+    """
+    prefix = keyword + b"\0"
     for kind, body in chunks(label, data) if prefix in data else ():
-        if kind == b"iTXt" and body[: len(prefix)] == prefix:
-            return body[len(prefix) :]
+        if kind in _TEXT_CHUNKS and body[: len(prefix)] == prefix:
+            try:
+                return _as_utf8(kind, body[len(prefix) :])
+            except (ValueError, *INFLATE_ERRORS) as error:
+                cause = error if isinstance(error, limits.Refused) else "it is damaged"
+                raise BadInput(
+                    f"Cannot read the text chunk {keyword.decode()!r} of {label}: {cause}. Take the picture again."
+                ) from error
     return None
+
+
+def _as_utf8(kind: bytes, rest: memoryview) -> memoryview:
+    """`rest` is what follows a text chunk's keyword."""
+    if kind == b"iTXt":
+        if not (fields := re.match(_ANY_ITXT_FIELDS, rest)):
+            raise ValueError
+        text = rest[fields.end() :]
+        return _inflated_text(text) if rest[0] else text
+    text = _inflated_text(rest[1:]) if kind == b"zTXt" else rest
+    # These two kinds are meant to hold Latin-1, but a tool may have copied our UTF-8 into one.
+    try:
+        str(text, "utf-8")
+    except UnicodeDecodeError:
+        return memoryview(str(text, "latin-1").encode())
+    return text
+
+
+def _inflated_text(packed: memoryview) -> memoryview:
+    text = bytearray()
+    for batch in inflate(bytes(packed)):
+        text += batch
+        if len(text) > limits.MAX_LINE_CHARS:
+            raise limits.Refused(limits.TOO_LONG)
+    return memoryview(text)
 
 
 def _is_plain(kind: bytes, body: memoryview) -> bool:
