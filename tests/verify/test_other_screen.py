@@ -137,6 +137,33 @@ def test_the_size_and_a_sample_keep_their_findings(unmatched):
     assert [finding.axis for finding in result.findings] == ["size", "content", "color"]
 
 
+def ruled(seed, button="#1166AA", width=90, dy=0):
+    image = Image.new("RGB", (SIZE[0], SIZE[1] + 50), "white")
+    image.paste(amounts(seed), (0, dy))
+    pen = ImageDraw.Draw(image)
+    for y in range(29 + dy, 250, 22):
+        pen.line((0, y, SIZE[0], y), "#CCCCCC")
+    pen.rectangle((20, 270, 19 + width, 297), button)
+    pen.text((30, 276), "Drop", "white", ImageFont.load_default(13))
+    return image
+
+
+@pytest.mark.parametrize("now", ["#FFFFFF", "#AA2222"], ids=["lost", "recoloured"])
+@pytest.mark.parametrize("width", [50, 90])
+def test_other_data_does_not_hide_a_changed_button(unmatched, now, width):
+    (data,) = judged(ruled(1, width=width), ruled(2, width=width)).findings
+    text, button = judged(ruled(1, width=width), ruled(2, now, width)).findings
+    assert (
+        button.message
+        == f"Area at 20,270 ({width}x28) changed besides the text, mainly from #1166AA to {now}"
+    )
+    assert len({data.cause_id, text.cause_id, button.cause_id}) == 3
+
+
+def test_another_layout_has_no_findings_besides_its_text(unmatched):
+    assert len(judged(ruled(1), ruled(2, "#AA2222", dy=7)).findings) == 1
+
+
 def test_other_screens_do_not_share_a_cause(unmatched):
     first, second = (judged(page(1), page(seed)).findings[0] for seed in (2, 3))
     assert first.cause_id != second.cause_id

@@ -36,7 +36,7 @@ from uicaliper.verify.explain.segmentation import find_layouts
 from uicaliper.verify.explain.sizes import Aligned, align
 from uicaliper.verify.explain.tables import measure
 from uicaliper.verify.ledger import Entry, Ledger, is_all_noise
-from uicaliper.verify.other_screen import NOT_LISTED, other_screen_finding
+from uicaliper.verify.other_screen import NOT_LISTED, findings_besides_text, other_screen_finding
 from uicaliper.verify.quoting import quote_findings
 from uicaliper.verify.reading import Reader
 from uicaliper.verify.redrawn_text import with_words_compared
@@ -71,8 +71,8 @@ def analyse(
 
     aligned = align(pair.before, pair.after)
     cut = _cut(pair, aligned, criteria, difference)
-    if finding := _other_screen(pair, aligned, criteria, cut):
-        findings = [finding, *_color_findings(wrong, []), *filter(None, [aligned.finding])]
+    if findings := _other_screen(pair, aligned, criteria, cut):
+        findings += [*_color_findings(wrong, []), *filter(None, [aligned.finding])]
         entries = difference.mask.view(np.uint8) * np.uint8(Entry.OPEN)
         account = Account(unexplained=difference.count)
         return Examined(
@@ -140,10 +140,13 @@ def _cut(pair: Pair, aligned: Aligned, criteria: Criteria, difference: Differenc
     return _Cut(old, new, mask, tolerances)
 
 
-def _other_screen(pair: Pair, aligned: Aligned, criteria: Criteria, cut: _Cut) -> Finding | None:
+def _other_screen(pair: Pair, aligned: Aligned, criteria: Criteria, cut: _Cut) -> list[Finding]:
     if criteria.in_full or aligned.resampled:  # Resampled letters run together, and are no longer words.
-        return None
-    return other_screen_finding(cut.old, cut.new, cut.tolerances.px, cut.differing[pair.shared.slices])
+        return []
+    differing = cut.differing[pair.shared.slices]
+    if not (finding := other_screen_finding(cut.old, cut.new, cut.tolerances.px, differing)):
+        return []
+    return [finding, *findings_besides_text(cut.old, cut.new, differing, cut.tolerances.levels)]
 
 
 def _explain(pair: Pair, aligned: Aligned, cut: _Cut, read_line: ReadLine) -> tuple[Explanation, Ledger]:

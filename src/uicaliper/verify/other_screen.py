@@ -17,17 +17,17 @@ from numpy.typing import NDArray
 from uicaliper.model import boxes
 from uicaliper.model.findings import Finding
 from uicaliper.model.geometry import Rect
-from uicaliper.model.pixels import Mask, Pixels
+from uicaliper.model.pixels import Mask, Pixels, commonest, differs, to_hex
 from uicaliper.verify.difference import bounding_box
 from uicaliper.verify.explain import naming
-from uicaliper.verify.explain.elements import ImageElement, Kind, Layout
+from uicaliper.verify.explain.elements import LINES, ImageElement, Kind, Layout
 
 T = TypeVar("T")
 # Parts x phrases x pixels. Each part has a length of 1, so the product of two is their correlation.
 Sketches = NDArray[np.float32]
 
 NOT_LISTED = (
-    "So much differs that the changes are not listed or measured one by one. "
+    "So much differs that the changes are not listed or measured one by one, and others may be among them. "
     "If that text is meant to vary, ignore its region, and the rest is explained."
 )
 
@@ -52,6 +52,15 @@ _SKETCH_ROWS, _SKETCH_COLUMNS, _BLUR_PX = 8, 60, 0.9
 _PARTS, _SAME_TEXT, _SAME_IN_ONE_FONT = 3, 0.6, 0.9
 # Whether they draw them alike is judged by this many columns of pixels from each sampled text.
 _COLUMNS_A_TEXT = 60
+# Two images have one layout if each has at least this many straight edges, and over this share of them in the same
+# places as the other. A bar across the top of two pages is not enough.
+_FEWEST_EDGES, _SAME_EDGES = 8, 0.5
+# Smoothing and faint parts of letters lie this far outside the box of a text.
+_FRINGE_PX = 3
+# In units: a line of ordinary text, with its accents and tails, is no taller. A button is.
+_TALLEST_LINE = 2
+# Of the areas that differ besides the text, this many of the largest are told.
+_MOST_AREAS = 4
 
 
 def other_screen_finding(old: Layout, new: Layout, tolerance_px: int, differing: Mask) -> Finding | None:
@@ -61,9 +70,53 @@ def other_screen_finding(old: Layout, new: Layout, tolerance_px: int, differing:
     place = Rect(*box)
     message = (
         f"Nearly all the text differs, in the {naming.size(place)} box {naming.at(place)}: "
-        "this is another screen, or has another language or other data"
+        "this is another screen, or has other data, another language or another font"
     )
     return Finding("content", box, message)
+
+
+def findings_besides_text(old: Layout, new: Layout, differing: Mask, levels: int) -> list[Finding]:
+    """Where one layout holds other text, what else differs by more than `levels`, such as a lost button.
+
+    A reviewer who expects other data would approve that unseen, if it had no finding and no cause of its own.
+    """
+    if not _have_one_layout(old, new):
+        return []
+    marks = [*_text_boxes(old), *_text_boxes(new)]
+    rest = differing & ~boxes.covered([boxes.grown(box, _FRINGE_PX) for box in marks], differing.shape)
+    if not (whole := bounding_box(rest)):
+        return []
+    part = Rect(*whole)
+    clear = rest[part.slices] & differs(old.pixels[part.slices], new.pixels[part.slices], levels)
+    stats = cv2.connectedComponentsWithStats(clear.view(np.uint8))[2]
+    spots = [Rect(x + part.x, y + part.y, w, h) for x, y, w, h, _ in stats[1:].tolist()]
+    # A caption can cut its control in two. What is thinner than a letter may be an underline.
+    groups = boxes.clusters(boxes.corners(spots), old.unit, old.unit)
+    areas = [boxes.joint(spots[at] for at in group) for group in groups]
+    areas = [area for area in areas if min(area.w, area.h) >= old.unit]
+    areas.sort(key=lambda area: area.area, reverse=True)
+    return [_area_finding(old, new, area) for area in areas[:_MOST_AREAS]]
+
+
+def _have_one_layout(old: Layout, new: Layout) -> bool:
+    ours, theirs = ({line.box for line in side.elements if line.kind in LINES} for side in (old, new))
+    fewer, more = sorted((len(ours), len(theirs)))
+    return fewer >= _FEWEST_EDGES and len(ours & theirs) > _SAME_EDGES * more
+
+
+def _text_boxes(layout: Layout) -> Iterator[Rect]:
+    """A short word cannot be told from a small icon, so only a tall mark is asked what it is."""
+    names = naming.Names(layout)
+    for mark in (element for element in layout.elements if element.kind is Kind.MARK):
+        if mark.box.h <= _TALLEST_LINE * layout.unit or names.thing(mark)[0] == "text":
+            yield mark.box
+
+
+def _area_finding(old: Layout, new: Layout, area: Rect) -> Finding:
+    was, now = (to_hex(commonest(side.pixels[area.slices])[0]) for side in (old, new))
+    colors = f", mainly from {was} to {now}" if was != now else ""
+    message = f"Area {naming.at(area)} ({naming.size(area)}) changed besides the text{colors}"
+    return Finding("content", boxes.as_box(area), message)
 
 
 class _Text:
