@@ -9,6 +9,7 @@ from tests.support.pictures import frame_of
 from tests.support.screens import FIELD, NO_SCENES, Form, compare, messages, node
 from uicaliper.desktop.change import changed_box_outside
 from uicaliper.desktop.rest_rule import ChangingParts, RestRule
+from uicaliper.model.findings import Waiver
 from uicaliper.model.geometry import Rect
 from uicaliper.model.scene import Scene
 from uicaliper.model.settings import Rules
@@ -193,3 +194,15 @@ def test_a_password_on_show_leaves_neither_pixels_nor_text():
     assert np.array_equal(pixels, other_pixels)
     assert scene == other_scene
     assert "not compared" in scene.notes[0]
+
+
+@pytest.mark.parametrize("name", ["Save\N{NO-BREAK SPACE}caf\xe9", "Save\u202fcafe\u0301", " Save\ncaf\xe9"])
+def test_settings_know_a_control_by_the_name_that_messages_show(name):
+    forms = Form(), Form(save_dx=12)
+    for form in forms:
+        form.controls[:] = [replace(c, name=name) if c.name == "Save" else c for c in form.controls]
+    waiver = Waiver(screen="*", reason="The grid", axis="horizontal_x", control="Save caf\xe9", dx=12)
+
+    assert compare(*forms, waivers=[waiver]).passed
+    assert compare(*forms, ignore_controls=("Save caf\xe9",)).passed
+    assert not compare(*forms, ignore_controls=("Savecaf\xe9", " ")).passed

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import unicodedata
+from collections.abc import Iterable, Iterator
 from typing import Literal
 
 import msgspec
@@ -22,6 +23,25 @@ DOTS = frozenset("•●◦○∙■▪⬤⚫")
 
 def is_dots(text: str) -> bool:
     return bool(text) and DOTS.issuperset(text)
+
+
+def on_one_line(text: str) -> str:
+    """As a message shows an app's text: a plain space stands for any run of spaces and unprintable characters."""
+    return " ".join("".join(c if c.isprintable() else " " for c in text).split())
+
+
+class WantedNames:
+    """The automation ids and names by which settings mean controls, typed or copied from a message."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self._names = set(map(self._as_typed, names)) - {""}
+
+    def include(self, automation_id: str, name: str) -> bool:
+        return bool(self._names) and not self._names.isdisjoint(map(self._as_typed, (automation_id, name)))
+
+    @staticmethod
+    def _as_typed(name: str) -> str:
+        return on_one_line(unicodedata.normalize("NFC", name))
 
 
 class GridSummary(msgspec.Struct, frozen=True):

@@ -9,7 +9,7 @@ from uicaliper.desktop.tree.secrets import without_typed_text
 from uicaliper.model.actions import MASK
 from uicaliper.model.findings import Finding
 from uicaliper.model.geometry import Rect
-from uicaliper.model.node import Node
+from uicaliper.model.node import Node, WantedNames
 from uicaliper.model.steps import DiffNode, PropertyChange, TreeDiff
 from uicaliper.steps.tree_diff import diff_trees
 from uicaliper.steps.wording import describe_changes, one_line
@@ -92,9 +92,8 @@ def is_left_out(
         dx, dy = live.rect.x - recorded.rect.x, live.rect.y - recorded.rect.y
         was = [(rect and rect.moved(dx, dy), node) for rect, node in was]
     placed = [*was, *[(node.rect, node) for node in live.walk()][1:]]
-    named = [
-        (rect, node) for rect, node in placed if any({node.automation_id, node.name} & {*ignored} - {""})
-    ]
+    wanted = WantedNames(ignored)
+    named = [(rect, node) for rect, node in placed if wanted.include(node.automation_id, node.name)]
     inside = {id(part) for _, node in named for part in node.walk()}
     areas = [*regions, *(rect for rect, _ in named if rect)]
     place_of = {id(node): rect for rect, node in placed}

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from uicaliper.desktop.tree.secrets import holds_secret, without_secret_cells
 from uicaliper.model.findings import Element
 from uicaliper.model.geometry import Rect
-from uicaliper.model.node import Node
+from uicaliper.model.node import Node, on_one_line
 from uicaliper.model.scene import Scene, Scenes
 from uicaliper.model.text_edits import shared_ends
 
@@ -97,7 +97,7 @@ def paired_controls(scenes: Scenes) -> Sides:
 
 def quoted(text: str) -> str:
     """An app's text for a message: in quotes, on one line, and cut if it is long."""
-    text = " ".join("".join(c if c.isprintable() else " " for c in text).split())
+    text = on_one_line(text)
     return f'"{text if len(text) <= _LONGEST_QUOTE else text[: _LONGEST_QUOTE - 1] + "…"}"'
 
 

@@ -18,6 +18,7 @@ from uicaliper.model.findings import (
     places,
 )
 from uicaliper.model.geometry import Rect
+from uicaliper.model.node import WantedNames
 from uicaliper.model.pixels import Mask, Pair, Pixels
 from uicaliper.model.scene import Scenes
 from uicaliper.model.settings import Rules
@@ -151,9 +152,11 @@ def ignored_boxes(rules: Rules, sides: Sides) -> tuple[Box, ...]:
 
 
 def ignored_controls(ids_or_names: Sequence[str], sides: Sides) -> list[PlacedControl]:
-    names = set(filter(None, ids_or_names))
+    names = WantedNames(ids_or_names)
     # The window itself never matches: its title is often the name of its main control too.
-    return [c for side in sides for c in side if c.parent and names & {c.node.automation_id, c.node.name}]
+    return [
+        c for side in sides for c in side if c.parent and names.include(c.node.automation_id, c.node.name)
+    ]
 
 
 def _overlooked_texts(

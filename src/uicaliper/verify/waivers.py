@@ -9,6 +9,7 @@ from uicaliper.desktop.change import differing_box
 from uicaliper.model import boxes
 from uicaliper.model.findings import DELTAS, Box, Finding, Waived, Waiver, changes_of, places
 from uicaliper.model.geometry import Rect
+from uicaliper.model.node import WantedNames
 from uicaliper.model.pixels import Pair, Pixels, packed
 from uicaliper.model.text_lines import folded
 from uicaliper.verify.difference import fingerprint
@@ -79,11 +80,9 @@ class WaiverMatcher:
         return next((w for w in waivers if self._is_about(w, change) and not self._excess(w, change)), None)
 
     def _is_about(self, waiver: Waiver, finding: Finding) -> bool:
-        element = finding.element
-        names = (element.automation_id, element.name) if element else ()
         return (
             waiver.axis == finding.axis
-            and (waiver.control is None or waiver.control in names)
+            and (waiver.control is None or _names_its_control(waiver.control, finding))
             and (waiver.text is None or _names_its_text(waiver.text, finding))
             and (waiver.box is None or Rect(*waiver.box).intersection(Rect(*finding.box)) is not None)
             and (waiver.baseline is None or waiver.baseline == self._baseline)
@@ -126,6 +125,11 @@ def with_nearby_changes(pair: Pair, start: Rect) -> Rect:
             break
         box = wider
     return box
+
+
+def _names_its_control(control: str, finding: Finding) -> bool:
+    element = finding.element
+    return element is not None and WantedNames([control]).include(element.automation_id, element.name)
 
 
 def _names_its_text(text: str, finding: Finding) -> bool:

@@ -10,7 +10,7 @@ from uicaliper.desktop.tree.secrets import without_typed_text
 from uicaliper.model import boxes
 from uicaliper.model.findings import Comparison, Element, Finding, Verdict
 from uicaliper.model.geometry import Rect, overlap
-from uicaliper.model.node import Node
+from uicaliper.model.node import Node, WantedNames
 from uicaliper.model.pixels import Pixels
 from uicaliper.model.settings import Rules
 from uicaliper.model.steps import DiffNode, PropertyChange, TreeDiff
@@ -108,7 +108,7 @@ class _TextJudge:
         self._old, self._new, self._clocks = recorded, live, clocks
         self._secrets, self._hidden = secrets, hidden
         self.ignored = [Rect(*box) for box in rules.criteria.ignore]
-        self._ignored_names = set(filter(None, rules.ignore_controls))
+        self._ignored_names = WantedNames(rules.ignore_controls)
         self.findings: list[Finding] = []
         self._read: list[TextLine] = []
         self._differences: list[TextDifference] = []
@@ -202,7 +202,7 @@ class _TextJudge:
     def _places(self, side: RgbState, canvases: Sequence[Node] | None) -> list[tuple[Rect, list[Rect]]]:
         """The parts of a picture to read, each with what lies over it."""
         nodes = list(side.tree.walk())[1:] if side.tree else []
-        left_out = [n.rect for n in nodes if n.rect and self._ignored_names & {n.automation_id, n.name}]
+        left_out = [n.rect for n in nodes if n.rect and self._ignored_names.include(n.automation_id, n.name)]
         places = [(side.rect, left_out)]
         if side.tree and canvases is not None:
             left_out += (n.rect for n in nodes if n.rect and n.name and n.control_type == "Text")
@@ -215,7 +215,7 @@ class _TextJudge:
 
     def _is_ignored(self, old: NodePath, new: NodePath) -> bool:
         """A region is ignored for what it held in the recording, wherever another font has put that."""
-        if any(self._ignored_names & {node.automation_id, node.name} for node in (*old[1:], *new[1:])):
+        if any(self._ignored_names.include(node.automation_id, node.name) for node in (*old[1:], *new[1:])):
             return True
         rect = (old or new)[-1].rect
         return bool(rect and self._is_in_region(_in_picture(rect, self._old if old else self._new)))

@@ -15,6 +15,7 @@ from uicaliper.desktop.tree.secrets import sounds_secret
 from uicaliper.model import boxes
 from uicaliper.model.findings import Finding, places
 from uicaliper.model.geometry import Rect
+from uicaliper.model.node import WantedNames
 from uicaliper.model.pixels import Pair, Pixels
 from uicaliper.model.scene import Scene
 from uicaliper.model.text_lines import PlacesIn
@@ -90,8 +91,10 @@ class PairTrees:
     def notes(self, ignore_controls: Sequence[str]) -> list[str]:
         notes = [note for side in self._fits for _, note in side if note]
         # A stale tree would hide whatever has come to lie in the control's old place.
-        wanted = set(filter(None, ignore_controls))
-        if found := [c for side in self._sides for c in side if wanted & {c.node.automation_id, c.node.name}]:
+        wanted = WantedNames(ignore_controls)
+        if found := [
+            c for side in self._sides for c in side if wanted.include(c.node.automation_id, c.node.name)
+        ]:
             first = found[0]
             box = boxes.as_box(
                 boxes.grown(first.rect.union(first.twin.rect) if first.twin else first.rect, 0)
