@@ -28,7 +28,7 @@ from uicaliper.verify.explain.elements import Layout
 from uicaliper.verify.explain.explanation import Explanation, explain
 from uicaliper.verify.explain.folding import fold
 from uicaliper.verify.explain.lines import counterparts
-from uicaliper.verify.explain.matches import Recolor
+from uicaliper.verify.explain.matches import Matching, Recolor, by_boxes
 from uicaliper.verify.explain.matching import match_layouts
 from uicaliper.verify.explain.naming import Names
 from uicaliper.verify.explain.noise import quieten, without_ringing
@@ -62,6 +62,11 @@ def analyse(
     if not (difference.count or tables == "always" or pair.reference is not None):
         return Examined(difference, _ranked(_color_findings(wrong, [])), measurements)
 
+    if not difference.count and _is_one_picture(pair):
+        return Examined(
+            difference, _ranked(_color_findings(wrong, [])), _measure_alone(pair, criteria, samples)
+        )
+
     if tables == "never" and criteria.mode == "migration" and _is_plain_noise(pair, criteria, difference):
         entries = difference.mask.view(np.uint8) * np.uint8(Entry.NOISE)
         findings = _color_findings(wrong, [])
@@ -86,7 +91,7 @@ def analyse(
         old, new = explanation.matching.before.pixels, explanation.matching.after.pixels
         fills = palette.read_fills(old, new, pair.reference, criteria.ignore, levels)
     if tables != "never":
-        measurements = measure(explanation, samples + fills)
+        measurements = measure(explanation.matching, explanation.names, samples + fills)
     if pair.reference is not None and not samples:
         wrong = _not_in_reference(pair.reference, fills, recolors, levels)
     is_by_reference = pair.reference is not None and criteria.mode == "migration"
@@ -104,6 +109,22 @@ def analyse(
     if may_read:
         ranked = tuple(quote_findings(ranked, explanation, reader))
     return Examined(difference, ranked, measurements, tuple(notes), account, entries)
+
+
+def _is_one_picture(pair: Pair) -> bool:
+    """Of a pair in which no differing pixel counts: whether the images are the very same, with no reference."""
+    return (
+        pair.reference is None and not (pair.lossy or pair.rounding) and pair.before.shape == pair.after.shape
+    )
+
+
+def _measure_alone(pair: Pair, criteria: Criteria, samples: Sequence[ColorReading]) -> Measurements:
+    """Each element of an unchanged screen is its own match, so only one image is taken apart."""
+    tolerances, pixels = tolerances_for(pair, criteria), pair.before
+    (layout,) = find_layouts([pixels], tolerances.edge_levels, [Rect(*box) for box in criteria.ignore])
+    matching = Matching(layout, layout, tolerances, [by_boxes(one, one) for one in layout.elements])
+    fills, names = palette.read_fills(pixels, pixels, None, criteria.ignore, tolerances.levels), Names(layout)
+    return measure(matching, (names, names), [*samples, *fills])
 
 
 def _is_plain_noise(pair: Pair, criteria: Criteria, difference: Difference) -> bool:

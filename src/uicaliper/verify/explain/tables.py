@@ -8,15 +8,15 @@ from uicaliper.model import boxes
 from uicaliper.model.findings import ColorReading, Measurements, Placement
 from uicaliper.model.geometry import Rect
 from uicaliper.verify.explain.elements import Kind
-from uicaliper.verify.explain.explanation import Explanation
-from uicaliper.verify.explain.matches import Match
+from uicaliper.verify.explain.matches import Match, Matching
+from uicaliper.verify.explain.naming import Names
 from uicaliper.verify.explain.separators import Separator
 
 _TABLE_OF = {"text": "text", "icon": "icon", "control": "control", "picture": "control"}
 
 
-def measure(explanation: Explanation, colors: Sequence[ColorReading]) -> Measurements:
-    matching, (old_names, new_names) = explanation.matching, explanation.names
+def measure(matching: Matching, names: tuple[Names, Names], colors: Sequence[ColorReading]) -> Measurements:
+    old_names, new_names = names
     rows: dict[str | None, list[Placement]] = defaultdict(list)
     outlines = defaultdict(list)
     for match in matching.matches:
@@ -38,7 +38,7 @@ def measure(explanation: Explanation, colors: Sequence[ColorReading]) -> Measure
             rows[_TABLE_OF.get(new_names.thing(element)[0])].append(
                 Placement(None, boxes.as_box(element.box))
             )
-    tables = _separators(explanation), rows["text"], rows["icon"], rows["control"]
+    tables = _separators(matching, *names), rows["text"], rows["icon"], rows["control"]
     separators, text, icons, controls = map(_top_down, tables)
     return Measurements(separators, text, icons, controls, tuple(colors))
 
@@ -52,9 +52,8 @@ def _between(old: Rect, new: Rect) -> Placement:
     return Placement(boxes.as_box(old), boxes.as_box(new), *deltas)
 
 
-def _separators(explanation: Explanation) -> list[Placement]:
+def _separators(matching: Matching, old_names: Names, new_names: Names) -> list[Placement]:
     """Paired through their matched lines, so that one missing rule shifts no other pair."""
-    matching, (old_names, new_names) = explanation.matching, explanation.names
     match_of = {match.before: match for match in matching.matches}
     unpaired = dict.fromkeys(new_names.separators)
     at_y = defaultdict(list)
