@@ -6,6 +6,7 @@ import itertools
 import os
 import tempfile
 import time
+import weakref
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Concatenate, ParamSpec, Self, TypeVar, Unpack
@@ -88,7 +89,10 @@ class AppBase:
         self._launched = None if isinstance(window, Window) else window
         self._has_seen_end = self._has_picture = False
         with contextlib.ExitStack() as parts:
-            self._engine = parts.enter_context(
+            # If it is never closed, the engine still ends before Python takes its sockets away.
+            engine_parts = contextlib.ExitStack()
+            parts.callback(weakref.finalize(self, engine_parts.close))
+            self._engine = engine_parts.enter_context(
                 open_engine(
                     self.window, timeout_s=timeout_s, reads_cells=True, tree=None if tree else _NO_TREE
                 )
