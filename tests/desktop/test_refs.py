@@ -349,3 +349,29 @@ def test_a_lone_button_stays_through_an_edit_or_its_own_press_that_changes_its_t
 
     assert numbers(devices("Anne"), Deed(edits=True)) == before
     assert numbers(devices("Bob"), Deed(before[0], commands=True)) == before
+
+
+def crowd(*rows):
+    """A run of a parent's children: the first row's number, and the name of each."""
+    first, *names = rows
+    parts = [
+        node(kind, name, rect=Rect(x, 30 * at, 40, 20), identity=f"{kind}{first + at}")
+        for at, text in enumerate(names)
+        for kind, name, x in (("Text", text, 0), ("Button", "Delete", 50))
+    ]
+    return window(node("Pane", "", *parts, is_crowd=True))
+
+
+def test_a_ref_does_not_pass_to_a_row_that_reads_the_same_in_another_run_of_a_crowd():
+    top, bottom = crowd(0, "Abbot", "Baker", "Clark"), crowd(900, "Lewis", "Baker", "Mason")
+    first = numbers(top)
+
+    assert set(first).isdisjoint(numbers(bottom))
+    assert numbers(top) == first
+
+
+def test_scrolling_to_another_run_of_a_crowd_changes_no_text():
+    told = " ".join(tree_changes(crowd(0, "Abbot", "Baker"), crowd(900, "Lewis", "Mason")))
+
+    assert "changed" not in told
+    assert "changed from “Baker” to “Bauer”" in tree_changes(crowd(0, "Baker"), crowd(0, "Bauer"))[0]

@@ -85,3 +85,15 @@ def test_a_cell_is_followed_to_where_its_row_has_gone():
         return cell and cell.rect.y // 100
 
     assert [(*case[:3], found(*case[:3])) for case in CASES] == CASES
+
+
+def test_the_only_namesake_in_a_run_of_a_crowd_must_be_in_the_recorded_row():
+    def crowd(row):
+        return window(node("Pane", "", (0, 0, 400, 400), *line(0, row), is_crowd=True))
+
+    then = crowd("test")
+    button = then.children[0].children[-1]
+    target = StepTarget(source="UIA", name="Delete", control_type="Button", rect=button.rect)
+
+    assert find_recorded(crowd("test"), target, None, then)
+    assert find_recorded(crowd("prod"), target, None, then) is None

@@ -50,6 +50,24 @@ def test_within_goes_by_the_tree_or_by_a_drawn_frame():
     assert find(tree, "City", within="Office") is None
 
 
+def test_a_name_is_not_trusted_where_its_namesake_may_be_among_the_unread_of_a_crowd():
+    crowd = node("Pane", "Jobs", (0, 0, 300, 100), node("Text", "Job 1", (10, 70, 90, 20)), is_crowd=True)
+    delete_all, ok = node("Button", "Delete", (0, 110, 300, 20)), node("Button", "OK", (10, 160, 60, 20))
+    menu = node("MenuBar", "", (0, 140, 300, 20), node("MenuItem", "File", (0, 140, 40, 20)))
+    footer, dialog = (
+        node("Group", "All", (0, 105, 300, 30), delete_all),
+        node("Window", "Sure?", (0, 150, 99, 40), ok),
+    )
+    tree = window(crowd, footer, menu, dialog)
+
+    for where in ({}, {"near": "Job 1"}, {"nth": 1}):
+        with pytest.raises(BadInput, match=r"too many controls .* drawn=True"):
+            find(tree, "Delete", **where)
+    assert find(tree, "Delete", within="All") is delete_all
+    assert find(tree, "OK") is ok
+    assert find(tree, "File") is menu.children[0]
+
+
 def test_a_field_is_found_by_its_label_even_if_it_has_a_name():
     field = node("Edit", "txt1", (100, 10, 90, 20))
 

@@ -93,6 +93,8 @@ class Node(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, rename
     """The whole size of a table or a long list, however few of its rows were read."""
     children_omitted: bool = False
     """It has children that are not here."""
+    is_crowd: bool = False
+    """Of its thousands of children only some were read, and the others may be in sight."""
     cut: Literal["nodes", "time"] | None = None
     """On the root: the budget that ran out before the whole window was read."""
     rows_in_sight: tuple[Node, ...] = ()

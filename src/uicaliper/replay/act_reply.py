@@ -14,7 +14,7 @@ from uicaliper.model.node import Node
 from uicaliper.model.steps import TreeDiff
 from uicaliper.record.repeats import KnownSecrets
 from uicaliper.replay.act_actions import target_for
-from uicaliper.replay.results import Ambiguous, WindowState
+from uicaliper.replay.results import Ambiguous, MayBeUnread, WindowState
 from uicaliper.replay.target_in_tree import centre, described, is_shown
 from uicaliper.replay.target_search import Found
 from uicaliper.steps.masked_text import repeats
@@ -82,7 +82,12 @@ def candidates(
     lines = [f"- {line(Found(*found))}" for found in tie.found[:_MOST_CONTROLS]]
     if (more := len(tie.found) - _MOST_CONTROLS) > 0:
         lines.append(f"- and {more} more")
-    return "\n".join((f"{tie.subject}. Give the ref of one, or a text of its row as near:", *lines))
+    remedy = (
+        "If you mean this one, give its ref; for another, give its x and y"
+        if isinstance(tie, MayBeUnread)
+        else "Give the ref of one, or a text of its row as near"
+    )
+    return "\n".join((f"{tie.subject}. {remedy}:", *lines))
 
 
 def _is_data(target: Target) -> bool:

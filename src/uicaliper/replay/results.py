@@ -34,6 +34,10 @@ class Ambiguous(BadInput):
         self.subject, self.found = subject, found
 
 
+class MayBeUnread(Ambiguous):
+    """One control fits a description, but the one that is meant may be among those that were not read."""
+
+
 class WindowState(NamedTuple):
     """A window's frame, and the tree that was read with it."""
 

@@ -17,7 +17,9 @@ def same_control(meant: NodePath, then: Sequence[NodePath], now: Sequence[NodePa
     index = next(n for n, path in enumerate(then) if path[-1] is meant[-1])
     in_place = index if len(then) == len(now) else None
     if in_place is not None and len(now) == 1:
-        return now[0]
+        # Of a crowd only a run is read, so the only one that is here may be another row's.
+        is_partial = any(node.is_crowd for node in (*meant, *now[0]))
+        return None if is_partial and _on_its_line(meant, then) != _on_its_line(now[0], now) else now[0]
     for texts_of in (_in_its_card, _on_its_line, _above_it, _containers):
         old, new = ({n: texts_of(path, group) for n, path in enumerate(group)} for group in (then, now))
         if _marks_of(old)[index] and any(new.values()):

@@ -12,7 +12,7 @@ from uicaliper.model.geometry import Rect
 from uicaliper.model.node import Node
 from uicaliper.model.text_lines import TextLine, Word
 from uicaliper.replay.control import Control, Pinned, as_control
-from uicaliper.replay.results import Ambiguous, WindowState
+from uicaliper.replay.results import Ambiguous, MayBeUnread, WindowState
 from uicaliper.replay.target_by_text import Canvases, LiveText, drawn_node, on_screen
 from uicaliper.replay.target_cells import Sheet, cell_in_table, rows_of
 from uicaliper.replay.target_in_tree import (
@@ -33,6 +33,7 @@ from uicaliper.replay.target_near import nearest, row_of
 from uicaliper.steps.sheets import column_number
 
 _LABELS = ("Text", *BACKGROUNDS)
+_FRONTS = ("Window", "Menu", "MenuBar")
 _MOST_LISTED = 5
 
 
@@ -44,6 +45,27 @@ class Search:
 
     def find(self, control: Control, *, wants_field: bool = False) -> Found | None:
         """With `wants_field`, a label stands for its field. Raises `BadInput` for a tie."""
+        found = self._find(control, wants_field=wants_field)
+        if found and self._may_have_unread_namesake(control, found):
+            subject = f"The window has too many controls to read them all, so another may be {control}"
+            remedy = "Give drawn=True to find it in the pixels, a part of the window as within, or a point."
+            raise MayBeUnread(f"{subject}. {remedy}", subject, [found])
+        return found
+
+    def _may_have_unread_namesake(self, control: Control, found: Found) -> bool:
+        """A crowd is read in the order that its children were made, so even one in sight may be missing."""
+        if isinstance(control, Pinned) or control.is_cell or not found.path:
+            return False
+        scope = self.scope(as_control(control.within)) if control.within else None
+        # A menu or a dialog comes before what lies behind it.
+        fronts = [node for node in found.path if node.control_type in _FRONTS or node.is_window]
+        searched = [
+            *(fronts or found.path[:1])[-1:],
+            *([scope.node] if scope and scope.node.children else []),
+        ]
+        return all(any(node.is_crowd for node in part.walk()) for part in searched)
+
+    def _find(self, control: Control, *, wants_field: bool = False) -> Found | None:
         if isinstance(control, Pinned):
             return self._pinned(control, wants_field=wants_field)
         if control.drawn and self._state.tree:
@@ -81,6 +103,13 @@ class Search:
 
     def why_missing(self, control: Control) -> str:
         """The message for a control that `find` does not find. It names the closest."""
+        root, why = self._state.tree, self._why_missing(control)
+        is_partial = root and root.cut and not control.drawn
+        return (
+            f"{why} Only part of the window could be read, and it may be in the rest." if is_partial else why
+        )
+
+    def _why_missing(self, control: Control) -> str:
         root, name = self._state.tree, control.name
         if isinstance(control, Pinned):
             is_there = control.locate(self._state) is not None
@@ -90,14 +119,14 @@ class Search:
         if control.drawn and root:
             return f"The window shows no text {name!r}. {self._text.closest(self._state._replace(tree=None), name)}"
         if control.within and not self.scope(scope := as_control(control.within)):
-            return self.why_missing(scope)
+            return self._why_missing(scope)
         if control.near and not self.anchor(control):
             near = as_control(control.near)
-            return self.why_missing(near if near.within else as_control(near, within=control.within))
+            return self._why_missing(near if near.within else as_control(near, within=control.within))
         if (
             root
             and not self._out_of_sight
-            and Search(self._state, self._text, out_of_sight=True).find(control)
+            and Search(self._state, self._text, out_of_sight=True)._find(control)
         ):
             if not control.is_cell and not (control.near or control.within or control.nth):
                 return why_not_shown(root, name, control.role)
@@ -131,7 +160,7 @@ class Search:
         for title, box in self._text.dialogs():
             if plain(title) == plain(control.name):
                 return Found(drawn_node(title, "Window", box))
-        return self.find(control)
+        return self._find(control)
 
     def _pinned(self, control: Pinned, *, wants_field: bool) -> Found | None:
         if (target := control.locate(self._state)) is None:
@@ -157,7 +186,7 @@ class Search:
 
     def anchor(self, control: Control) -> Found | None:
         near = as_control(control.near or "")
-        return self.find(near if near.within else as_control(near, within=control.within))
+        return self._find(near if near.within else as_control(near, within=control.within))
 
     def _paths(self) -> list[NodePath]:
         root = self._state.tree

@@ -2,6 +2,7 @@
 
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from operator import attrgetter
 from typing import TypeVar
 
 from msgspec.structs import replace
@@ -121,11 +122,14 @@ def _despite_renaming(node: Node) -> Hashable:
     return node.automation_id, node.control_type, node.name if by_name else None
 
 
+_BY_LOOKS = (_exactly, _despite_renaming)
+
+
 def _match(
-    old: Sequence[Node], new: Sequence[Node]
+    old: Sequence[Node], new: Sequence[Node], identities: Iterable[Callable[[Node], Hashable]] = _BY_LOOKS
 ) -> tuple[list[tuple[Node, Node]], list[Node], list[Node]]:
     """Siblings that are the same control, those that went, and those that came."""
-    partners = pair_up(new, old, (_exactly, _despite_renaming))
+    partners = pair_up(new, old, identities)
     taken = set(partners.values())
     return (
         [(old[partners[index]], new[index]) for index in sorted(partners)],
@@ -146,6 +150,8 @@ def _match_rows(old: Node, new: Node) -> tuple[list[tuple[Node, Node]], list[Nod
     pairs, gone, come = _match(
         _shown(replace(old, children=tuple(n for at, n in enumerate(old.children) if at not in taken))),
         _shown(replace(new, children=tuple(n for at, n in enumerate(new.children) if at not in partners))),
+        # After scrolling, another run of a crowd is read, and none of its texts has changed.
+        (attrgetter("identity"),) if old.is_crowd or new.is_crowd else _BY_LOOKS,
     )
     kept = [(old.children[was], new.children[now]) for now, was in partners.items()]
     for was, now in kept:

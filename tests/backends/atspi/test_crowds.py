@@ -43,7 +43,8 @@ def test_of_too_many_children_a_run_is_read_from_the_first_in_view_and_a_search_
     searched = read_tree(crowd, Budget(max_rows=COUNT, timeout_s=60))
 
     assert (at_top.cut, buttons(at_top)) == ("nodes", list(BUTTONS[: RUN // 4]))
-    assert any(node.children_omitted for node in at_top.walk())
+    assert any(node.children_omitted and node.is_crowd for node in at_top.walk())
+    assert not any(node.is_crowd for node in searched.walk())
     assert (further.cut, len(buttons(further))) == ("nodes", RUN // 4)
     assert any(
         n.control_type == "Button" and n.rect and n.rect.intersection(crowd.rect) for n in further.walk()
@@ -62,4 +63,5 @@ def test_a_read_that_runs_out_of_time_among_the_children_keeps_the_first(crowd, 
     root = read_tree(crowd, PATIENT)
 
     assert root.cut == "time"
+    assert any(node.is_crowd for node in root.walk())
     assert buttons(root) == list(BUTTONS[: reader._BATCH // 4])

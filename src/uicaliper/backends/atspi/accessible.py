@@ -72,6 +72,7 @@ class Accessible:
     complete: bool = False  # it has been read, and belongs in the tree
     omitted: bool = False
     """It has children that will not be read."""
+    is_crowded: bool = False
     children: list[Accessible] = field(default_factory=list)
     headers: list[Accessible] = field(default_factory=list)
     rows: dict[int, list[Accessible]] = field(default_factory=dict)

@@ -90,6 +90,7 @@ class NodeBuilder:
             url=obj.url,
             summary=obj.summary,
             children_omitted=obj.omitted,
+            is_crowd=obj.is_crowded and obj.omitted,
             identity=obj.ref[1] if self._identities else "",
         )
 

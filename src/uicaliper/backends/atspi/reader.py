@@ -130,7 +130,7 @@ class Walk:
         parent.children = [parent.child(parent.ref) for _ in places]
         for child, index in zip(parent.children, places, strict=True):
             self._places[child] = parent.ref, index
-        parent.omitted = len(places) < parent.child_count
+        parent.is_crowded, parent.omitted = True, len(places) < parent.child_count
         self._skipped_children |= parent.omitted
 
     def _rows_allowed(self, table: Accessible) -> int:

@@ -36,6 +36,8 @@ class Mark(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     """In a table, its row and the number of rows. If drawn, its corner. Otherwise its depth in the tree, and 0."""
     is_drawn: bool = False
     is_in_table: bool = False
+    is_in_crowd: bool = False
+    """Its siblings were not all read, so a row that reads the same may be another."""
     is_row: bool = False
     """It belongs to one of several like rows, so its identity does not tell which."""
     is_counted: bool = False
@@ -113,7 +115,9 @@ class _Namesakes:
         ):
             for index, mark in rule():
                 is_free = index not in self.pairs and mark.number not in self._taken
-                if is_free and _is_on_same_branch(mark, new[index]) and self._keeps_titles(mark, new[index]):
+                is_twin = _may_be_unread_twin(mark, new[index])
+                is_in_place = _is_on_same_branch(mark, new[index]) and self._keeps_titles(mark, new[index])
+                if is_free and is_in_place and not is_twin:
                     self.pairs[index] = mark
                     self._taken.add(mark.number)
 
@@ -249,6 +253,10 @@ class _Namesakes:
 def _size(marks: Sequence[Mark]) -> int:
     """Only some of a long table's rows are read."""
     return marks[0].place[1] if marks[0].is_in_table else len(marks)
+
+
+def _may_be_unread_twin(was: Mark, now: Mark) -> bool:
+    return (was.is_in_crowd or now.is_in_crowd) and was.identity != now.identity
 
 
 def _is_on_same_branch(was: Mark, now: Mark) -> bool:

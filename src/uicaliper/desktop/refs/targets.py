@@ -160,6 +160,7 @@ class _Surroundings:
                 place=place,
                 is_drawn=is_drawn(node),
                 is_in_table=number is not None,
+                is_in_crowd=any(outer.is_crowd for outer in path),
                 is_row=is_row,
                 is_counted=bool(own) and all(str(ordinal) in re.findall(r"\d+", text) for text in own),
                 is_fleeting=bool(
