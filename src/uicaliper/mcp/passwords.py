@@ -5,8 +5,6 @@ Every text goes out through `masked_reply`, and every picture of a window is tak
 
 import contextlib
 import io
-import json
-import re
 from collections.abc import Callable
 from typing import Any
 
@@ -14,21 +12,17 @@ import msgspec
 from msgspec.structs import replace
 from PIL import Image
 
-from uicaliper.desktop.markdown import escaping
 from uicaliper.files.image_source import Fetched
-from uicaliper.model.actions import MASK
 from uicaliper.model.errors import NoTree
 from uicaliper.model.frame import Frame
 from uicaliper.model.geometry import Rect
 from uicaliper.model.node import Node
 from uicaliper.model.settings import Rules
 from uicaliper.model.window import Window
-from uicaliper.record.repeats import KnownSecrets
-from uicaliper.replay.act_secrets import typed_into, typed_passwords
+from uicaliper.replay.act_secrets import mask_of, typed_into, typed_passwords
 from uicaliper.verify.snapshot_files import scene_of, with_scene
 
 COVERED = "Where the window shows a password that was typed, it is covered in grey and not compared."
-_LEAST_CHARS = 4  # a shorter password is many a word or number by chance
 # Some toolkits include the title bar in a window's box and some do not, so both sides of its top are covered.
 _TITLE_BAR_PX = 40
 
@@ -126,20 +120,4 @@ def _masked_tree(node: Node, mask: _Mask) -> Node:
 
 
 def _mask() -> _Mask:
-    """It knows each password as Markdown, JSON and `repr` spell it. A short word or number must stand alone."""
-    passwords = typed_passwords()
-    forms = passwords | {
-        form
-        for text in passwords
-        for form in (
-            escaping.inline(text),
-            escaping.cell(escaping.inline(text)),
-            repr(text)[1:-1],
-            repr(f'"{text}')[2:-1],
-            json.dumps(text, ensure_ascii=False)[1:-1],
-        )
-    }
-    anywhere = KnownSecrets(forms).out_of_text
-    words = "|".join(re.escape(text) for text in passwords if len(text) >= _LEAST_CHARS)
-    alone = re.compile(rf"(?<![^\W_])(?:{words})(?![^\W_])")
-    return (lambda text: alone.sub(MASK, anywhere(text))) if words else anywhere
+    return mask_of(typed_passwords())

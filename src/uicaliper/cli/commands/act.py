@@ -2,7 +2,6 @@
 
 import argparse
 import logging
-import os
 import sys
 from typing import TYPE_CHECKING, get_args
 
@@ -59,9 +58,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from uicaliper.app.secrets import secret
-    from uicaliper.desktop.tree.secrets import SECRET_PREFIX
     from uicaliper.desktop.windows import resolve
     from uicaliper.replay.act import act
+    from uicaliper.replay.act_secrets import passwords_in_variables
     from uicaliper.replay.act_steps import Step, check_all
     from uicaliper.replay.results import ControlNotFound
 
@@ -74,8 +73,7 @@ def run(args: argparse.Namespace) -> int:
         raise BadInput("Give either an ACTION with its flags, or --steps alone.")
     steps = _steps_from_stdin() if args.steps else [Step(**given)]
     check_all(steps)
-    # An app may show a password in answer to a later command, which can know it only from these.
-    secrets = [value for name, value in os.environ.items() if name.startswith(SECRET_PREFIX) and value]
+    secrets = passwords_in_variables()
     try:
         print("\n".join(act(resolve(options.target_from(args), one_process=True), steps, secrets=secrets)))
     except ControlNotFound as error:
