@@ -1,5 +1,7 @@
 """A changed password is not quoted, however its label is drawn. The comparison's own elements find that label."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -34,6 +36,13 @@ def under_a_sentence(sheet, label, value):
     sheet.write(14, 100, value)
 
 
+def in_the_border(sheet, label, value, bottom=76):
+    sheet.pen.rectangle((6, 20, 240, bottom), "white", "grey")
+    sheet.pen.rectangle((14, 10, 100, 30), "white")
+    sheet.write(18, 24, label, size=12)
+    sheet.write(18, 54, value)
+
+
 def in_a_column(sheet, label, value):
     for row, cells in enumerate(
         (("User", label), ("ann", "one"), ("bob", "two"), ("eve", "six"), ("kim", value))
@@ -51,9 +60,15 @@ def is_quoted(draw, label, **options):
     return any(finding.before_text or finding.after_text for finding in result.findings)
 
 
-@pytest.mark.parametrize("draw", [beside, underlined, on_a_photograph, under_a_sentence, in_a_column])
+@pytest.mark.parametrize(
+    "draw", [beside, underlined, on_a_photograph, under_a_sentence, in_the_border, in_a_column]
+)
 def test_only_a_sensitive_label_keeps_a_value_from_being_quoted(draw):
     assert (is_quoted(draw, "password"), is_quoted(draw, "nickname")) == (False, True)
+
+
+def test_the_title_of_a_group_does_not_hide_its_first_line():
+    assert is_quoted(partial(in_the_border, bottom=126), "Password")
 
 
 def test_the_shortest_labels_are_not_taken_for_icons():

@@ -23,6 +23,8 @@ _LABEL_REACH = 2  # in words, as in `Your password is hunter2`
 FIELD_GAP = 3.5  # a field under its label, or a table's next row, is no further down
 _FIELD_INDENT = 1.5  # and the field's text starts this near to the label's
 _SAME_FIELD = 2  # a passphrase may be read as several lines, which are no further apart
+_BORDER_GAP = 2  # a border that a label interrupts goes on within this
+_FIELD_FOOT = 4  # and a field's lower border is this near to its text, even one of small letters only
 TITLE_WORDS = 2  # a column's title is no longer
 _EDGE_LEVELS = 12  # by which the border of a field or a button differs from its inside
 _CENTRED_PX = 4  # by which the two margins of a button's caption may differ
@@ -122,7 +124,7 @@ def _field_beside(
 
 
 def _field_under(label: TextLine, lines: Sequence[TextLine], pixels: Pixels) -> list[Rect]:
-    """It has a border above it, or else the label is a small one inside the field."""
+    """It has a border above it, or else the label is a small one inside the field or in its border."""
     box = label.box
     if len(label.words) > 1 and not _end_of_label(label.text) and _is_centred(pixels, box):
         return []
@@ -142,7 +144,26 @@ def _field_under(label: TextLine, lines: Sequence[TextLine], pixels: Pixels) -> 
         and value.box.y - box.bottom <= box.h
         and not _to_the_right(label, lines)
     )
-    return [value.box, *_run_after(value, lines)] if has_border or is_inside else []
+    is_its_value = has_border or is_inside or _is_in_the_border(box, value.box, pixels)
+    return [value.box, *_run_after(value, lines)] if is_its_value else []
+
+
+def _is_in_the_border(label: Rect, value: Rect, pixels: Pixels) -> bool:
+    """A line runs on after the label, and another one under the value. A group of controls closes further down."""
+    ground = _ground(pixels, value)
+    # A required field's star may come first.
+    for start in (label.right + label.h, label.right + (1 + _BORDER_GAP) * label.h):
+        after = pixels[label.y : label.bottom, start : start + label.h]
+        if _has_a_rule(after, ground):
+            under = pixels[value.bottom + 1 : value.bottom + _FIELD_FOOT * value.h, value.x : value.right]
+            return _has_a_rule(under, ground)
+    return False
+
+
+def _has_a_rule(part: Pixels, ground: Pixels) -> bool:
+    """Whether one of its rows has another colour than the ground from end to end."""
+    is_other = np.abs(part.astype(np.int16) - ground).max(axis=2) > _EDGE_LEVELS
+    return bool(is_other.size and is_other.all(axis=1).any())
 
 
 def _cells_under(title: TextLine, lines: Sequence[TextLine]) -> Iterator[Rect]:
