@@ -190,12 +190,13 @@ def _wholly_carried(
     old, new = matching.leftovers(Kind.MARK)
     parts: set[ImageElement] = set()
     for own, other in ((old, new), (new, old)) if carried else ():
-        rest = [element.box for element in other if element not in carried and element not in told]
-        parts.update(
-            e
-            for e in own
-            if e in carried and any(b.area > e.box.area and b.intersection(e.box) for b in rest)
-        )
+        rest = boxes.corners(e.box for e in other if e not in carried and e not in told)
+        areas = (rest[:, 2:] - rest[:, :2]).prod(axis=1)
+        for mark in filter(carried.__contains__, own):
+            box = mark.box
+            overlap = (rest[:, :2] < (box.right, box.bottom)) & (rest[:, 2:] > (box.x, box.y))
+            if (overlap.all(axis=1) & (areas > box.area)).any():
+                parts.add(mark)
     return carried - parts
 
 

@@ -22,6 +22,8 @@ _WORD_GAP = 0.35
 _ICON_RATIO = 1.5
 # How many times a run is halved: enough to part a tick box, its label and a value.
 _DEPTH = 3
+# Marks are taken for one run only if together they are at most this many times as tall as the tallest.
+_MOST_STACKED = 8
 # In units: a window taller than this holds more than a line of text.
 _WINDOW_HEIGHT = 2
 
@@ -44,7 +46,8 @@ def match_regrouped(matching: Matching, compare: Compare, place: Callable[[Rect]
         before = [old[index] for index in group if index < len(old)]
         after = [new[index - len(old)] for index in group if index >= len(old)]
         marks = [[element for element in side if element.kind is Kind.MARK] for side in (before, after)]
-        found = _match(matching, compare, _pieces(marks[0]), _pieces(marks[1]), _DEPTH) if all(marks) else []
+        is_a_run = all(marks) and all(map(_may_be_one_run, marks))
+        found = _match(matching, compare, _pieces(marks[0]), _pieces(marks[1]), _DEPTH) if is_a_run else []
         is_clean = found and all(match.reach <= matching.tolerances.px for match in found)
         if any(marks) and not is_clean and (window := _match_window(matching, compare, [*before, *after])):
             matching.matches.append(window)
@@ -53,6 +56,11 @@ def match_regrouped(matching: Matching, compare: Compare, place: Callable[[Rect]
             matching.matches += found
             explained.update(*marks)
     matching.settle(explained)
+
+
+def _may_be_one_run(marks: Sequence[ImageElement]) -> bool:
+    """Where much text changed, its old and new places overlap in chains that reach down the whole page."""
+    return boxes.joint(mark.box for mark in marks).h <= _MOST_STACKED * max(mark.box.h for mark in marks)
 
 
 def _match_window(matching: Matching, compare: Compare, elements: list[ImageElement]) -> Match | None:
