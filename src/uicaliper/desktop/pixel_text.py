@@ -69,7 +69,7 @@ def _has_a_sensitive_label(pixels: Pixels, box: Rect, places_in: PlacesIn) -> bo
     """As `_is_near_a_sensitive_word`, but only the lines that could be its label or its title are read."""
     rows, column = _rows_around(box, box.h), _column_above(box, box.h)
     near, may_label = places_in(rows), partial(_may_label, value=box)
-    texts, unclear = _skimmed(pixels, near, may_label)
+    texts, unclear = ([], near.unclear) if near.unclear else _skimmed(pixels, near, may_label)
     # The detector gets all the rows, since it parts a label from its icon or border better with more to go by.
     if _has_a_sensitive_word(texts, filter(may_label, inks_in(pixels, rows) if unclear else ())):
         return True
