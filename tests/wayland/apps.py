@@ -16,10 +16,10 @@ NATIVE = {"QT_QPA_PLATFORM": "wayland", "GDK_BACKEND": "wayland"}
 ON_X11 = {"QT_QPA_PLATFORM": "xcb", "GDK_BACKEND": "x11"}
 
 
-def orders_command(toolkit, report, shift=0, title="Orders"):
+def orders_command(toolkit, report, shift=0, title="Orders", script="three_toolkits.py"):
     return [
         "/usr/bin/python3",
-        str(ROOT / "tests/support/apps/three_toolkits.py"),
+        str(ROOT / "tests/support/apps" / script),
         toolkit,
         str(report),
         str(shift),
@@ -55,9 +55,11 @@ def press_unseen(app, name):
 
 
 class Orders:
-    def __init__(self, spawn, report, toolkit, *, shift=0, title="Orders", variables=NATIVE):
+    def __init__(
+        self, spawn, report, toolkit, *, shift=0, title="Orders", variables=NATIVE, script="three_toolkits.py"
+    ):
         self._report, self.title = report, title
-        command = orders_command(toolkit, report, shift, title)
+        command = orders_command(toolkit, report, shift, title, script)
         self.process = spawn(*command, env=os.environ | variables, stderr=subprocess.DEVNULL)
         self.window = window_of_process(self.process)
         self.target = ("--pid", self.process.pid)

@@ -69,6 +69,8 @@ class Above(NamedTuple):
 
     menus: tuple[Rect, ...] = ()
     dialogs: tuple[Rect, ...] = ()
+    misplaces_menus: bool = False
+    """The menus' boxes agree with the tree, but not with the screen."""
 
 
 class NativeWindow(Protocol):
@@ -92,6 +94,15 @@ class NativeWindow(Protocol):
 
     def use_dialog(self, x: int, y: int) -> None:
         """Do what a click does to the control at this point of a dialog, whose true place nobody tells."""
+
+    def point_in_menu(self, x: int, y: int) -> None:
+        """Do what the pointer does to the entry at this point of a misplaced menu."""
+
+    def use_menu(self, x: int, y: int) -> bool:
+        """Do what a click does there. True if the entry has only been selected, and Enter must follow."""
+
+    def check_menus(self, x: int, y: int) -> None:
+        """With the pointer there: raises `InputRefused` if a click might choose an entry that is not meant."""
 
     def insert(self, character: str) -> bool:
         """Put it into the focused field, as a key would. False if there is none that takes it."""

@@ -50,6 +50,7 @@ def test_the_frame_lies_around_the_toolkit_s_box_at_the_scale_of_the_picture(
         (listed(), [listed(title="Mail")], "Orders", None),
         (listed(), [], "Mail", "is not 'Orders'"),
         (listed(420, 300), [], "Orders", "is not 'Orders'"),
+        (listed(600, 300), [], "Orders", "as fits the monitor"),
         (listed(), [listed(title="Mail")], None, "Another window has the size"),
         (listed(), [listed()], "Orders", "Two windows called"),
     ],

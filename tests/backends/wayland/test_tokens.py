@@ -30,6 +30,16 @@ def test_a_window_gets_its_own_token_then_its_namesake_s_then_the_app_s_latest()
     assert tokens(1, "Orders", "mail").best() is None
 
 
+def test_a_token_may_not_find_its_window_under_another_title():
+    keep(tokens(1, "Orders"), "of Orders")
+
+    assert [tokens(*window).has_own() for window in ((1, "Orders"), (1, "Invoices"), (2, "Orders"))] == [
+        True,
+        False,
+        False,
+    ]
+
+
 def test_only_the_owner_can_read_them_and_no_title_is_kept(tmp_path):
     keep(tokens(1, "Salaries"), "secret")
 

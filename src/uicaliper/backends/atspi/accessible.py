@@ -30,7 +30,7 @@ _QT_COMBO_EDITOR = 1  # the index of a Qt combo box's text field; its list comes
 _UNPLACED = -(2**30)  # GTK gives an undrawn widget the lowest 32-bit number as its position
 _ROWS = ("ListItem", "TreeItem", "DataItem")
 _RANGES = ("ProgressBar", "Slider", "Spinner")
-_LABELLED = ("Edit", "ComboBox", "CheckBox", "Button", "DataGrid", "List", *_RANGES)
+_LABELLED = ("Edit", "ComboBox", "CheckBox", "Button", "DataGrid", "List", "MenuItem", *_RANGES)
 
 
 @dataclass(slots=True, eq=False)
@@ -353,6 +353,8 @@ def _store_answer(obj: Accessible, topic: str, answer: Any, max_chars: int) -> B
             return method(obj.ref, "Text.GetText", "ii", 0, min(answer, max_chars)) if answer else None
         case "relations":
             labels = [ref for relation, refs in answer if relation == _LABELLED_BY for ref in refs]
+            if labels and obj.kind == "MenuItem":  # in GTK 4 neither the item nor its label has a name
+                return method(labels[0], "Text.GetText", "ii", 0, -1)
             return prop(labels[0], "Accessible.Name") if labels else None
         case "editor" if editor := as_ref(answer):
             return method(editor, "Accessible.GetRole")

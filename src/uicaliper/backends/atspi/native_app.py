@@ -1,15 +1,15 @@
 """Ask the app of a native Wayland window what X11 would tell: who has the focus, and what is open above."""
 
 import contextlib
-from collections.abc import Callable, Iterator, Sequence
-from functools import reduce
+from collections.abc import Callable, Sequence
 
-from uicaliper.backends.atspi.app import AtspiApp, Ref, method, prop
+from uicaliper.backends.atspi.app import AtspiApp, Ref, as_ref, method, prop
+from uicaliper.backends.atspi.native_menus import OpenMenu, is_on_opener, lights_another, menus_in
 from uicaliper.backends.atspi.native_windows import AtspiWindows, handle_of, note_fit
+from uicaliper.backends.atspi.roles import State
 from uicaliper.backends.atspi.tree import AtspiTree
 from uicaliper.backends.native import Above, Fit, Listed
 from uicaliper.model.errors import NoTree
-from uicaliper.model.geometry import Rect
 from uicaliper.model.node import Node
 from uicaliper.model.ports import Budget, InputRefused, InTheWay
 from uicaliper.model.window import Monitor, Window
@@ -18,6 +18,8 @@ _OUTLINE = Budget(max_value_chars=1, identities=True)
 _ANSWER_S = 5.0
 _FIELDS = ("Edit", "Document", "Spinner", "ComboBox")
 _CLICKED = ("Button", "CheckBox", "RadioButton", "Hyperlink", "MenuItem")
+# They give a menu's box from the wrong corner, which puts it off by a few entries.
+_MISPLACING = ("gtk", "gtk4")
 
 
 class NativeApp:
@@ -29,6 +31,8 @@ class NativeApp:
         self._tree = AtspiTree(window, self._windows)
         self._outline: Node | None = None
         self._above: Above | None = None
+        self._menus: Sequence[OpenMenu] = ()
+        self._toolkit = ""
 
     def describe(self) -> Listed:
         return self._windows.find(self._window.handle)
@@ -45,9 +49,11 @@ class NativeApp:
         dialogs = [one.rect for one in self._windows.list() if self._may_be_dialog(one)]
         if self._above is None or self._windows.has_answered():  # a frozen app opens nothing
             try:
-                self._above = Above(tuple(menus_in(self._read())), tuple(dialogs))
+                self._menus = list(menus_in(self._read(), dialogs))
             except NoTree:  # as of a browser that publishes nothing but its frame
-                self._above = Above((), tuple(dialogs))
+                self._menus = ()
+            boxes = tuple(menu.box for menu in self._menus)
+            self._above = Above(boxes, tuple(dialogs), bool(boxes) and self._toolkit in _MISPLACING)
         return self._above
 
     def may_have_changed(self) -> bool:
@@ -93,6 +99,45 @@ class NativeApp:
                 "Use the keyboard, or name the dialog itself as the window."
             )
 
+    def point_in_menu(self, x: int, y: int) -> None:
+        menu = self._menu_at(x, y)
+        if (
+            self._toolkit == "gtk"
+            and (entry := menu and menu.entry_at(x, y))
+            and entry.control_type == "MenuItem"
+        ):
+            with self._tree.connected(_ANSWER_S) as app:
+                _select(app, (app.root[0], entry.identity))
+
+    def use_menu(self, x: int, y: int) -> bool:
+        menu = self._menu_at(x, y)
+        if menu and (entry := menu.entry_at(x, y)):
+            if "disabled" in entry.states or ("focused" in entry.states and _is_field(entry)):
+                return False
+            # GTK 3 stops answering if an action of its tree opens a dialog, and GTK 4's rows have no click.
+            takes_enter = (self._toolkit, entry.control_type) == ("gtk", "MenuItem") or (
+                (menu.holder.control_type, entry.control_type) == ("ComboBox", "ListItem")
+            )
+            with self._tree.connected(_ANSWER_S) as app:
+                if (_select if takes_enter else _press)(app, (app.root[0], entry.identity)):
+                    return takes_enter
+        raise InputRefused(
+            "On Wayland the app does not tell where its menu is, so that part of it cannot be clicked. "
+            "Use the keyboard, or start the app under XWayland, as `--launch` does."
+        )
+
+    def check_menus(self, x: int, y: int) -> None:
+        menu = self._menu_at(x, y)
+        if self._toolkit not in _MISPLACING:
+            is_safe = not (menu and lights_another(menu, x, y))
+        else:
+            is_safe = not menu and (not self._menus or is_on_opener(self._read(), self._menus, x, y))
+        if not is_safe:
+            raise InputRefused(
+                "A menu is open, and on Wayland the app does not tell truly where, so that click was not sent. "
+                "Use the keyboard, or close the menu with Escape."
+            )
+
     def insert(self, character: str) -> bool:
         focused = [node for node in self._read(anew=True).walk() if "focused" in node.states]
         field = next((node for node in reversed(focused) if node.control_type in _FIELDS), None)
@@ -116,32 +161,38 @@ class NativeApp:
             return False
         return self._window.owner is None or other.rect.x > self.describe().window.rect.x
 
+    def _menu_at(self, x: int, y: int) -> OpenMenu | None:
+        self.above()
+        return next((menu for menu in reversed(self._menus) if menu.box.contains(x, y)), None)
+
     def _read(self, *, anew: bool = False) -> Node:
         with self._tree.connected(_ANSWER_S) as app:
+            self._toolkit = app.toolkit
             app.catch_up()
         if self.may_have_changed() or anew or self._outline is None:  # the first call starts listening
             self._outline = self._tree.read(_OUTLINE)
         return self._outline
 
 
-def menus_in(root: Node) -> Iterator[Rect]:
-    """The boxes of the open menus, drop-down lists and popovers, each of which is a surface of its own."""
-    for holder in root.walk():
-        shown = [child for child in holder.children if "offscreen" not in child.states]
-        menus = [child for child in shown if child.control_type == "Menu" and child.children]
-        yield from (
-            box for menu in menus if (box := menu.rect or holder.rect)
-        )  # early GTK 4 gives it no place
-        if holder.control_type in ("MenuItem", "Button", "ComboBox") and holder.rect:
-            # What a control has opened is a child that reaches beyond it.
-            boxes = [child.rect for child in shown if child.rect and child not in menus]
-            if opened := [box for box in boxes if _sticks_out(box, holder.rect)]:
-                yield reduce(Rect.union, opened)
+def _select(app: AtspiApp, entry: Ref) -> bool:
+    """Light it up, as the pointer would. That also opens its submenu."""
+
+    def is_selected() -> bool:
+        states = app.ask_one(method(entry, "Accessible.GetState"))
+        return bool(states and states[0] & State.SELECTED)
+
+    if is_selected():
+        return True
+    parent, index = app.ask([prop(entry, "Accessible.Parent"), method(entry, "Accessible.GetIndexInParent")])
+    if (holder := as_ref(parent)) and index is not None:
+        app.ask_one(method(holder, "Selection.SelectChild", "i", index))
+    return is_selected()
 
 
-def _sticks_out(child: Rect, parent: Rect) -> bool:
-    shared = child.intersection(parent)
-    return shared is None or 2 * shared.area <= child.area
+def _press(app: AtspiApp, button: Ref) -> bool:
+    """GTK 4 gives a widget that has no click of its own whatever actions the app has attached to it."""
+    is_click = app.ask_one(method(button, "Action.GetName", "i", 0)) in ("click", "toggle")
+    return is_click and bool(app.ask_one(method(button, "Action.DoAction", "i", 0)))
 
 
 def _is_field(control: Node) -> bool:

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
+from functools import reduce
 
 from uicaliper.backends.atspi import gtk4
 from uicaliper.backends.atspi.accessible import Accessible
@@ -9,6 +10,7 @@ from uicaliper.backends.atspi.app import AtspiApp, Ref, method
 from uicaliper.backends.atspi.native_windows import handle_of
 from uicaliper.backends.atspi.roles import Role, State
 from uicaliper.backends.native import Fit, Listed
+from uicaliper.model.geometry import Rect
 
 _QT_PATH, _QT_FIRST_ID = "/org/a11y/atspi/accessible/", 1 << 31
 # Qt prints a warning for each number that has no object, so the search ends after this many in a row.
@@ -37,6 +39,11 @@ def place(toolkit: str, tops: Sequence[Accessible], windows: Sequence[Listed]) -
                 top.children = [child for child in top.children if not _is_plain_title_bar(child, top.name)]
             if toolkit == "gtk4":
                 gtk4.place(top, Fit(scale).content(window.box), (), scale)
+        for menu in (obj for obj in below(top) if obj.role == Role.MENU and obj.parent):
+            if toolkit == "gtk4":
+                menu.is_pop_up = True
+            elif toolkit == "gtk":
+                _place_entries(menu)
         for obj in below(top) if dx or dy else ():
             obj.rect = obj.rect and obj.rect.moved(dx, dy)
     return scale
@@ -56,6 +63,20 @@ def unlisted_qt_menus(app: AtspiApp, known: Sequence[Accessible]) -> list[Ref]:
         menus += [refs[n] for n, role in found.items() if role == Role.POPUP_MENU]
         start, end = end, max(found, default=0) + _QT_GAP
     return menus
+
+
+def _place_entries(menu: Accessible) -> None:
+    """GTK 3's places are wrong and its entries are chosen through the tree, so each only needs a box of its own."""
+    shown = [entry.rect for entry in menu.children if entry.rect and entry.states & State.SHOWING]
+    if not (shown and (box := menu.rect) and menu.parent):
+        return
+    if menu.parent.kind in ("ComboBox", "Window"):
+        menu.rect = reduce(Rect.union, shown, box)  # so that nothing has to be scrolled to
+        return
+    # Here the box is that of the entry which opens it, and which it may seem to cover.
+    x, y = (box.x, box.bottom) if menu.parent.kind == "MenuBar" else (box.right, box.y)
+    for entry in menu.children:
+        entry.rect = entry.rect and entry.rect.moved(x - shown[0].x, y - shown[0].y)
 
 
 def _is_plain_title_bar(bar: Accessible, title: str) -> bool:

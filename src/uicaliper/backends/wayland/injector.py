@@ -50,6 +50,7 @@ class PortalInjector:
         self._acquired: Share | None = None
         self._down: list[_Press] = []
         self._sent_to: tuple[int, int] | None = None
+        self._held_at: tuple[int, int] | None = None
         self._has_unread_input = self._may_have_moved_focus = False
 
     def activate(self) -> None:
@@ -72,7 +73,7 @@ class PortalInjector:
     def check_point(self, x: int, y: int) -> None:
         self.check_focus()
         above = self._window.above()
-        if any(box.contains(x, y) for box in above.dialogs):
+        if any(box.contains(x, y) for box in above.dialogs) or self._is_in_misplaced_menu(x, y):
             return
         if above.dialogs:
             raise InputRefused(
@@ -103,15 +104,17 @@ class PortalInjector:
         return at[0] - view.visible.x + view.place.x, at[1] - view.visible.y + view.place.y
 
     def move(self, x: int, y: int) -> None:
-        if self._down or not self._is_in_dialog(x, y):
+        if not self._down and self._is_in_misplaced_menu(x, y):
+            self._window.point_in_menu(x, y)
+        elif self._down or not self._is_in_dialog(x, y):
             self._move(x, y)
 
     def click(self, x: int, y: int, button: Button, times: int, modifiers: Sequence[Modifier]) -> None:
         self.check_focus()
-        if (button, times) == ("Left", 1) and not modifiers and self._is_in_dialog(x, y):
-            self._window.use_dialog(x, y)
+        if (button, times) == ("Left", 1) and not modifiers and self._clicks_by_tree(x, y):
             return
         self._go_to(x, y)
+        self._window.check_menus(x, y)
         with self._holding(modifiers):
             for _ in range(times):
                 self._tap(("PointerButton", _BUTTONS[button]))
@@ -122,10 +125,12 @@ class PortalInjector:
             self._notify("PointerAxisDiscrete", "ui", *_WHEEL[direction])
 
     def hold(self, x: int, y: int, button: Button, modifiers: Sequence[Modifier]) -> None:
-        if button == "Left" and not modifiers and self._is_in_dialog(x, y):  # a click that takes its time
-            self.click(x, y, button, 1, ())
+        self.check_focus()
+        if button == "Left" and not modifiers and self._clicks_by_tree(x, y):  # a click that takes its time
             return
         self._go_to(x, y)
+        self._window.check_menus(x, y)
+        self._held_at = x, y
         for press in (*self._presses_of(modifiers), ("PointerButton", _BUTTONS[button])):
             self._push(press)
 
@@ -139,8 +144,17 @@ class PortalInjector:
                 self._push(press)
 
     def release(self) -> None:
-        for press in sorted(self._down, key=lambda press: press[0] != "PointerButton"):
-            self._lift(press)
+        start, self._held_at = self._held_at, None
+        try:
+            if start and start != self._sent_to and self._has_misplaced_menu():
+                self._move(*start)
+                raise InputRefused(
+                    "On Wayland the app does not tell where its menu is, so a drag cannot choose from it. "
+                    "Click the entry."
+                )
+        finally:
+            for press in sorted(self._down, key=lambda press: press[0] != "PointerButton"):
+                self._lift(press)
 
     def press(self, vk: int, modifiers: Sequence[Modifier], *, keypad: bool = False) -> None:
         name = key_name(vk)
@@ -220,6 +234,26 @@ class PortalInjector:
 
     def _is_in_dialog(self, x: int, y: int) -> bool:
         return any(box.contains(x, y) for box in self._window.above().dialogs)
+
+    def _has_misplaced_menu(self) -> bool:
+        with contextlib.suppress(UicaliperError):  # a drag may close its window
+            return self._window.above().misplaces_menus
+        return False
+
+    def _is_in_misplaced_menu(self, x: int, y: int) -> bool:
+        above = self._window.above()
+        return above.misplaces_menus and any(box.contains(x, y) for box in above.menus)
+
+    def _clicks_by_tree(self, x: int, y: int) -> bool:
+        """False if the point has a true place, to which the pointer can go."""
+        if self._is_in_misplaced_menu(x, y):
+            if self._window.use_menu(x, y):
+                self._tap(_press_of(key_for_vk((), KEY_CODES["Enter"], keypad=False)))
+        elif self._is_in_dialog(x, y):
+            self._window.use_dialog(x, y)
+        else:
+            return False
+        return True
 
     def _go_to(self, x: int, y: int) -> None:
         self.check_point(x, y)

@@ -6,6 +6,7 @@ from functools import reduce
 import numpy as np
 
 from uicaliper.backends.native import Above, Fit, Listed, fit_of
+from uicaliper.backends.wayland.portal import XWAYLAND_REMEDY
 from uicaliper.model.frame import BACKDROP, OPAQUE, Frame, Pixels
 from uicaliper.model.geometry import Rect
 
@@ -32,6 +33,8 @@ def doubt_about(
 ) -> str | None:
     """Why the picture may be of another window, and the remedy. The desktop may not tell `picked_title`."""
     title = named.window.title
+    if picked_title == title and not fit_to(named, pixels, visible) and _is_cut_off(named, pixels):
+        return f"Only as much of {title!r} is shared as fits the monitor, so make it smaller, or {XWAYLAND_REMEDY}."
     if picked_title not in (None, title) or not fit_to(named, pixels, visible):
         return f"The window that was shared is not {title!r}, so run again and pick that one."
     alike = [one.window for one in others if fit_to(one, pixels, visible)]
@@ -43,6 +46,11 @@ def doubt_about(
             "which shows which is shared."
         )
     return None
+
+
+def _is_cut_off(window: Listed, pixels: Pixels) -> bool:
+    box = Fit(window.scale).content(window.box)
+    return box.w > pixels.shape[1] or box.h > pixels.shape[0]
 
 
 def frame_of(pixels: Pixels, visible: Rect, place: Rect, above: Above, at: float) -> Frame:

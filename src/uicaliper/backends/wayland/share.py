@@ -45,8 +45,7 @@ class View(NamedTuple):
 
 def would_ask(window: Window) -> bool:
     """Whether sharing it is likely to need the dialog."""
-    kept = Tokens(window).best()
-    return window.handle not in _shares and not (kept and kept.handle == window.handle)
+    return window.handle not in _shares and not Tokens(window).has_own()
 
 
 def acquire(window: NativeWindow) -> "Share":
@@ -65,22 +64,29 @@ def _open(window: NativeWindow, described: Window) -> "Share":
         library()
     tokens = Tokens(described)
     with tokens.locked():
+        why = f"{described.title!r} is a Wayland window"
         if kept := tokens.best():
+            if kept.handle == described.handle and not tokens.has_own():
+                why = "GNOME knows a shared window by its title, which has changed"
             # The desktop may find no window for the token, or another of the app's. Then the user is asked anew.
             with contextlib.suppress(_WrongWindow):
-                return Share(window, described, tokens, kept.token)
-        return Share(window, described, tokens, None)
+                return Share(window, described, tokens, kept.token, why)
+        return Share(window, described, tokens, None, why)
 
 
 class Share:
-    def __init__(self, window: NativeWindow, described: Window, tokens: Tokens, token: str | None) -> None:
+    def __init__(
+        self, window: NativeWindow, described: Window, tokens: Tokens, token: str | None, why: str
+    ) -> None:
+        """`why` the user is asked, if there is no token."""
+        self._title = described.title
         self.users, self.changed = 0, threading.Condition()
         self._window, self._tokens, self._refreshing = described, tokens, threading.Lock()
         self.confirmed: Picture | None = None
         """The last picture that was asked for, and so cannot have been stale."""
         with contextlib.ExitStack() as on_failure:
             self.portal = on_failure.enter_context(contextlib.closing(Portal()))
-            self.grant = self._start(token)
+            self.grant = self._start(token, why)
             if self.grant.node is None:
                 tokens.replace(token, None)
                 raise _WrongWindow(f"No window was shared, so run again and pick {described.title!r}.")
@@ -135,6 +141,7 @@ class Share:
             listed, visible = window.describe(), visible_part(picture.pixels)
             if visible and (fit := fit_to(listed, picture.pixels, visible)):
                 window.note_fit(fit)
+                self._title = listed.window.title
                 return View(picture, visible, fit.frame(listed.box), fit)
             if time.perf_counter() >= deadline:
                 raise Unavailable(
@@ -150,23 +157,20 @@ class Share:
             self._tokens.replace(self.grant.token, None)
 
     def release(self) -> None:
-        """Without a token it lasts as long as the process, or each use would ask again."""
+        """Without a token for its present title it lasts as long as the process, or the next use would ask again."""
+        can_restart = self.grant.token and self._title == self._window.title
         with _opening:
             self.users -= 1
-            if not self.users and (self.grant.token or self.has_ended()):
+            if not self.users and (can_restart or self.has_ended()):
                 if _shares.get(self._window.handle) is self:
                     del _shares[self._window.handle]
                 self.stream.close()
                 self.portal.close()
 
-    def _start(self, token: str | None) -> Grant:
+    def _start(self, token: str | None, why: str) -> Grant:
         title = self._window.title
         how = f"turn on Allow Remote Interaction, pick {title!r} and press Share"
-        why = (
-            f"The permission to share {title!r} has been revoked"
-            if token
-            else f"{title!r} is a Wayland window"
-        )
+        why = f"The permission to share {title!r} has been revoked" if token else why
         try:
             grant = self.portal.start(
                 token, _DIALOG_S, lambda: log.warning("%s, so the desktop is asking: %s.", why, how)

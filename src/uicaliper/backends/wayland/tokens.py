@@ -54,6 +54,14 @@ class Tokens:
         )
         return ranked[-1] if ranked else None
 
+    def has_own(self) -> bool:
+        """Whether one is of this very window under its present title. GNOME finds a window by a like title."""
+        kept = self.best()
+        return kept is not None and (kept.handle, kept.title) == (
+            self._window.handle,
+            _digest(self._window.title),
+        )
+
     def replace(self, old: str | None, new: str | None) -> None:
         kept = [
             one for one in self._read() if one.token not in (old, new) and one.handle != self._window.handle

@@ -1,0 +1,54 @@
+"""The entry that is named is the one that is chosen, wherever the compositor has put its menu."""
+
+import pytest
+
+import uicaliper
+from tests.wayland.apps import TOOLKITS
+
+
+@pytest.fixture
+def open_menus(open_shared, shell):
+    """In the screen's corner, where no menu has room at the place that its app asks for."""
+
+    def start(toolkit):
+        form = open_shared(toolkit, script="three_menus.py")
+        size, screen = shell.rect(form.title), shell.run("[global.stage.width, global.stage.height]")
+        shell.on_window(form.title, f"w.move_frame(true, {screen[0] - size.w}, {screen[1] - size.h})")
+        return form
+
+    return start
+
+
+@pytest.mark.parametrize("toolkit", TOOLKITS)
+def test_a_menu_bar_a_context_menu_and_a_drop_down_give_what_was_named(toolkit, open_menus):
+    form = open_menus(toolkit)
+
+    with uicaliper.App(form.window) as app:
+        app.menu("File", "Archive")
+        app.menu("File", "Export", "Table")
+        app.click("Order", button="Right")
+        app.menu("Export", "Picture")
+        app.click("Order", button="Right")
+        app.click("Print")
+        app.select("Desk 1", "Desk 6")
+
+    assert form.heard == ["Archive", "Table", "Picture", "Print", "Desk 6"]
+
+
+@pytest.mark.parametrize("toolkit", TOOLKITS)
+def test_a_context_menu_gives_no_verdict(toolkit, open_menus):
+    form = open_menus(toolkit)
+    assert form.run("act", "right_click", "--name", "Order").returncode == 0
+
+    done = form.run("snapshot", "open")
+
+    assert (done.returncode, "A menu or a dialog is open" in done.stderr) == (3, True), done.stdout
+
+
+def test_no_click_goes_where_a_misplaced_menu_may_be(open_menus):
+    form = open_menus("gtk3")
+    assert form.run("act", "click", "--name", "File").returncode == 0
+
+    done = form.run("act", "click", "--x", 280, "--y", 120)
+
+    assert (done.returncode, "A menu is open" in done.stderr, form.heard) == (3, True, [])
