@@ -176,6 +176,8 @@ def _check_value(engine: Engine, field: Node, text: str, *, is_secret: bool) -> 
         # It may have moved as it grew, or have been named after a hint that is gone.
         alike = [node for node in focus_path(root) if node.control_type == field.control_type]
         same = counterpart(field, root) or next(reversed(alike), None)
+        if same and same.is_password:
+            return None  # GTK 4 shows that an entry hides its text only once it has some
         if same and same.value_length and text.startswith(same.value or ""):
             return text  # only its start is read
         return _value_of(same) if same else None

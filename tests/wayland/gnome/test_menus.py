@@ -52,3 +52,16 @@ def test_no_click_goes_where_a_misplaced_menu_may_be(open_menus):
     done = form.run("act", "click", "--x", 280, "--y", 120)
 
     assert (done.returncode, "A menu is open" in done.stderr, form.heard) == (3, True, [])
+
+
+@pytest.mark.parametrize("toolkit", TOOLKITS)
+def test_a_password_with_letters_that_the_layout_lacks_is_filled_in_and_never_shown(
+    toolkit, open_menus, monkeypatch
+):
+    form = open_menus(toolkit)
+    monkeypatch.setenv("UICALIPER_SECRET_PIN", "hü山nter2")
+
+    done = form.run("act", "fill", "--name", "PIN", "--secret", "PIN")
+
+    assert (done.returncode, form.heard[-1]) == (0, "hü山nter2"), done.stderr
+    assert "nter2" not in done.stdout + done.stderr + form.run("read").stdout

@@ -50,7 +50,7 @@ def doubt_about(
 
 def _is_cut_off(window: Listed, pixels: Pixels) -> bool:
     box = Fit(window.scale).content(window.box)
-    return box.w > pixels.shape[1] or box.h > pixels.shape[0]
+    return bool(box.w > pixels.shape[1] or box.h > pixels.shape[0])
 
 
 def frame_of(pixels: Pixels, visible: Rect, place: Rect, above: Above, at: float) -> Frame:
