@@ -89,6 +89,9 @@ class NativeWindow(Protocol):
     def may_have_changed(self) -> bool:
         """Since the last `above`. It does not block."""
 
+    def is_active(self) -> bool:
+        """By the last `above` or `describe`."""
+
     def check_focus(self) -> None:
         """Raises `InputRefused` unless keys would go to the window, its menu or its dialog."""
 

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from uicaliper.desktop import connect
 from uicaliper.model.errors import BadInput, NoPicture
-from uicaliper.model.frame import Frame
+from uicaliper.model.frame import MAY_BE_STALE, Frame
 from uicaliper.model.geometry import Rect
 from uicaliper.model.ports import Frames
 from uicaliper.model.window import Window
@@ -23,13 +23,17 @@ def capture(window: Window) -> Frame:
 
 
 def capture_unasked(window: Window) -> Frame:
-    """For reading text, which must never put a dialog before the user. Raises `NoPicture` where it would."""
+    """For reading text, which must never put a dialog before the user. Raises `NoPicture` where it would,
+    and where the pixels may be old.
+    """
     if connect.would_ask_for_frames(window):
         raise NoPicture(
             f"Part of {window.title!r} can be read only from its pixels, which the desktop shares only when asked. "
             "Run `uicaliper capture --once` on it first."
         )
-    return capture(window)
+    if (frame := capture(window)).may_be_stale:
+        raise NoPicture(MAY_BE_STALE)
+    return frame
 
 
 def cropped(frame: Frame, region: Rect) -> Frame:

@@ -19,6 +19,7 @@ LACKS_POP_UPS = (
     "A menu or a dialog is open, which this desktop leaves out of the window's picture, so close it, "
     "or start the app with --launch."
 )
+MAY_BE_STALE = "The window may be hidden, and then its app stops drawing it, so bring it to the front."
 _GRABS_REMEMBERED = 3  # only this many slow grabs in a row show that the display itself is slow
 
 
@@ -39,6 +40,8 @@ class Frame(msgspec.Struct, frozen=True, kw_only=True, eq=False):
     """Where the app's tooltips are drawn in it, on the screen. A back end knows only those that the system calls so."""
     lacks_pop_ups: bool = False
     """Whether the desktop withholds the pixels of `pop_ups`, which are then grey. No verdict may rest on it."""
+    may_be_stale: bool = False
+    """Whether the window may be out of sight, and its app may have stopped drawing it for that reason."""
 
     @property
     def rgb(self) -> Pixels:

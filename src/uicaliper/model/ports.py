@@ -251,6 +251,13 @@ class Injector(Protocol):
         """Also lets go of whatever is down."""
 
 
+class SightTest(Protocol):
+    """A part of the `Injector` of any back end that marks frames `may_be_stale`."""
+
+    def is_in_sight(self) -> bool:
+        """Whether some of the window is seen to be on the screen. It may move the pointer to the window's edge."""
+
+
 def held_down(what: str) -> InputRefused:
     """The error for a modifier or a button that somebody is holding."""
     return InputRefused(

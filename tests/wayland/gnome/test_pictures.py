@@ -13,6 +13,8 @@ from tests.wayland.apps import TOOLKITS, press_unseen
 from tests.wayland.desk import GnomeDesk
 from uicaliper.desktop import connect
 
+SUSPENDED = 2  # MetaWindowSuspendState
+
 
 @pytest.fixture
 def desk(shell, spawn, tmp_path_factory):
@@ -43,19 +45,34 @@ def test_a_window_partly_off_screen_comes_out_whole(desk):
 @pytest.mark.parametrize("hiding", ["covered", "minimised"])
 def test_a_change_in_a_hidden_window_never_passes(toolkit, hiding, open_shared, open_orders, shell):
     app = open_shared(toolkit)
-    if hiding == "covered":
+    assert app.run("snapshot", "orders").returncode == 0
+    if hiding == "minimised":
+        shell.on_window("Orders", "w.minimize()")
+    else:
         open_orders("gtk3", title="Cover")
         shell.on_window("Cover", "w.maximize(3)")
         shell.activate("Cover")
-    else:
-        shell.on_window("Orders", "w.minimize()")
-    assert app.run("snapshot", "orders").returncode == 0
+    wait_until(lambda: shell.on_window("Orders", "w.suspend_state") == SUSPENDED, "GNOME to tell the app")
     press_unseen(app, "Save")
     app.wait_for("saved")
 
-    done = app.run("compare", "orders")
+    hidden = app.run("compare", "orders")
+    shell.activate("Orders")
+    shown = app.run("compare", "orders")
 
-    assert (done.returncode, 'from "42" to "43"' in done.stdout) == (4, True), done.stdout + done.stderr
+    assert (hidden.returncode, "bring it to the front" in hidden.stderr) == (3, True), hidden.stdout
+    assert (shown.returncode, '"42" to "43"' in shown.stdout) == (4, True), shown.stdout + shown.stderr
+
+
+def test_a_window_that_is_in_sight_but_not_active_is_compared(open_shared, open_orders, shell):
+    app = open_shared("qt")
+    open_orders("gtk3", title="Terminal")
+    shell.on_window("Terminal", "w.move_frame(true, 0, 40)")
+    shell.activate("Terminal")
+    assert app.run("snapshot", "orders").returncode == 0
+    shell.point_at(5, 700)
+
+    assert app.run("compare", "orders").returncode == 0
 
 
 def test_monitor_tells_of_a_change_and_of_the_end(desk, start):

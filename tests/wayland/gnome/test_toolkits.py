@@ -85,11 +85,15 @@ def test_an_app_chooses_from_a_list_and_answers_a_dialog(toolkit, open_orders, s
     assert form.heard == ["city=Sendai", "removed"]
 
 
-@pytest.mark.parametrize("opener", ["More", "Kobe", "Delete"])
+@pytest.mark.parametrize(
+    "opener",
+    [("--name", "More"), ("--x", 330 * SCALE, "--y", 255 * SCALE), ("--name", "Delete")],
+    ids=["menu", "list", "dialog"],
+)
 def test_a_menu_or_dialog_that_the_picture_lacks_gives_no_verdict(toolkit, opener, open_shared):
     app = open_shared(toolkit)
     succeed(app.run("snapshot", "orders"))
-    succeed(app.run("act", "click", "--name", opener))
+    succeed(app.run("act", "click", *opener))
 
     for command, name in (("compare", "orders"), ("snapshot", "open")):
         done = app.run(command, name)

@@ -62,6 +62,9 @@ class NativeApp:
             self._outline = None
         return has_changed
 
+    def is_active(self) -> bool:
+        return any(handle_of(top.ref) == self._window.handle for top in self._windows.active())
+
     def check_focus(self) -> None:
         listed = {one.handle: one for one in self._windows.list()}
         if not self._windows.has_answered():
@@ -69,11 +72,11 @@ class NativeApp:
         own = listed.get(self._window.handle) or self.describe().window
         active = [listed.get(handle_of(top.ref)) for top in self._windows.active()]
         if any(one and (one is own or one.owner == own.handle) for one in active):
-            return
-        # GTK 3 calls no window active while a menu is open. An open menu takes all input, whatever has come
-        # in front of it.
-        is_only_window = all(one is own or one.owner == own.handle for one in listed.values())
-        if is_only_window and self.above().menus:
+            has_focus = not (self._menus and self._has_rival())
+        else:  # GTK 3 calls no window active while a menu is open
+            is_only_window = all(one is own or one.owner == own.handle for one in listed.values())
+            has_focus = is_only_window and bool(self.above().menus) and not self._has_rival()
+        if has_focus:
             return
         error = InTheWay(
             f"{own.title!r} is not the active window, so no input was sent. Wayland lets no program raise a window: "
@@ -154,6 +157,13 @@ class NativeApp:
 
     def close(self) -> None:
         self._tree.close()
+
+    def _has_rival(self) -> bool:
+        """Whether another app has come in front. An open menu keeps that from its own app, until it closes."""
+        with contextlib.closing(
+            AtspiWindows(self._monitors, lambda pids: set(pids) - {self._window.pid})
+        ) as rest:
+            return bool(rest.list()) and rest.has_active()
 
     def _may_be_dialog(self, other: Window) -> bool:
         """Of a dialog, only a later one counts. They lie in a row, in the order in which they opened."""

@@ -3,6 +3,7 @@
 import time
 
 import numpy as np
+from msgspec.structs import replace
 
 from uicaliper.backends.native import NativeWindow
 from uicaliper.backends.wayland.picture import frame_of
@@ -57,7 +58,10 @@ class PortalFrames:
         is_good = latest and (latest is self._share.confirmed or time.perf_counter() < latest.at + _LIVE_S)
         view = self._share.view(self._window, latest if is_good else None)
         self._grabbed = view.picture
-        return frame_of(view.picture.pixels, view.visible, view.place, above, time.perf_counter())
+        frame = frame_of(view.picture.pixels, view.visible, view.place, above, time.perf_counter())
+        # Apps stop drawing a hidden window, and only these two signs show that it is not.
+        is_current = self._window.is_active() or self._share.stream.pointer is not None
+        return replace(frame, may_be_stale=not is_current)
 
     def wake(self) -> None:
         with self._share.changed:

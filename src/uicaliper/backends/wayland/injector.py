@@ -31,7 +31,8 @@ _ARRIVAL_S = 1.0  # for the stream to show the pointer where it was sent
 _NEWS_S = 0.05  # a few display frames, in which it usually does
 _FOCUS_S = 1.0  # for the focus to come back from the portal's dialog
 _POLL_S = 0.02
-_UNSEEN_INPUT_S = 0.15  # for input to pass through the portal, where nothing shows that it has
+_EDGE_PX = 2
+_UNSEEN_ANSWER_S = 0.5  # for input to reach the app, where nothing shows that it has
 # GNOME's own shortcuts, apart from those with the Windows key. No program can ask for them.
 _SHELL_KEYS = {
     frozenset({"Alt"}): {"Tab", "Escape", "Space", "F1", "F2", "F6", "F7", "F8", "VK_0xC0"},
@@ -50,8 +51,10 @@ class PortalInjector:
         self._acquired: Share | None = None
         self._down: list[_Press] = []
         self._sent_to: tuple[int, int] | None = None
+        self._last_above = Above()  # as of the last wait for the app
         self._held_at: tuple[int, int] | None = None
-        self._has_unread_input = self._may_have_moved_focus = False
+        self._has_unread_input = False
+        self._may_have_moved_focus = True  # the user may have, a moment ago
 
     def activate(self) -> None:
         """Only the user can, so they are told."""
@@ -67,6 +70,7 @@ class PortalInjector:
     def check_focus(self) -> None:
         self._share()
         if self._may_have_moved_focus and not self._down:  # the app may not know yet
+            self._window.check_focus()  # so that not even the pointer is moved for a window that is behind
             self.await_app()
         self._window.check_focus()
 
@@ -82,6 +86,14 @@ class PortalInjector:
             )
         if not any(box.contains(x, y) for box in (self._view().place, *above.menus)):
             raise InputRefused(f"The point {x},{y} is outside the window, so no more input was sent.")
+
+    def is_in_sight(self) -> bool:
+        """The stream shows the pointer only where the window is on top. Its edges light no control."""
+        if not self._share(for_input=False).grant.takes_input:
+            return False
+        edge = self._view().place.inset(_EDGE_PX)
+        xs, ys = (edge.x + edge.w // 2, edge.x, edge.right), (edge.y, edge.y + edge.h // 2, edge.bottom)
+        return any(self._move(x, y) for x in xs for y in ys if (x, y) != (xs[0], ys[1]))
 
     def pop_up_at(self, x: int, y: int) -> Rect | None:
         above = self._window.above()
@@ -185,16 +197,17 @@ class PortalInjector:
 
     def await_app(self) -> None:
         """The compositor handles input in order, so a move of the pointer that shows has all of it behind it."""
-        self._has_unread_input = self._may_have_moved_focus = False
+        has_sent, self._has_unread_input, self._may_have_moved_focus = self._has_unread_input, False, False
         place, at = self._view().place, self.pointer()
         x, y = at if at and place.inset(1).contains(*at) else (place.x + place.w // 2, place.y + 1)
         if self._window.above() == Above():
             self._move(x + 1, y)
             self._move(x, y)
         else:  # the stream shows no pointer then, and in a menu a move could choose another entry
-            time.sleep(_UNSEEN_INPUT_S)
+            self._await_answer(_UNSEEN_ANSWER_S if has_sent else 0)
             self._share().refresh()
         self._window.catch_up()
+        self._last_above = self._window.above()
 
     def close(self) -> None:
         try:
@@ -231,6 +244,12 @@ class PortalInjector:
     def _view(self) -> View:
         share = self._share(for_input=False)
         return share.view(self._window, share.stream.picture)
+
+    def _await_answer(self, timeout_s: float) -> None:
+        """Wait until what is open above the window has changed, as it does when input closes a menu."""
+        deadline = time.perf_counter() + timeout_s
+        while self._window.above() == self._last_above and time.perf_counter() < deadline:
+            time.sleep(_POLL_S)
 
     def _is_in_dialog(self, x: int, y: int) -> bool:
         return any(box.contains(x, y) for box in self._window.above().dialogs)
