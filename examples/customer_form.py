@@ -209,15 +209,17 @@ def main():
     parser.add_argument("--title", default="Customers")
     parser.add_argument("--at", nargs=2, type=int, default=(200, 150), metavar=("X", "Y"))
     parser.add_argument("--report", type=Path, metavar="FILE")
-    parser.add_argument("--variant", choices=VARIANTS, help="show the form with one thing wrong")
+    parser.add_argument(
+        "--variant", choices=VARIANTS, action="append", default=[], help="one thing to get wrong; repeatable"
+    )
     args = parser.parse_args()
     # Otherwise Qt publishes its controls only on a desktop whose accessibility is switched on.
     os.environ.setdefault("QT_LINUX_ACCESSIBILITY_ALWAYS_ON", "1")
     app = QtWidgets.QApplication(["customer_form"])
     app.setStyle("Fusion")
     form = CustomerForm(args.title)
-    if args.variant:
-        VARIANTS[args.variant](form)
+    for variant in args.variant:
+        VARIANTS[variant](form)
     form.move(*args.at)
     form.show()
     if args.report:

@@ -131,11 +131,15 @@ def test_recording(reader, desk, form, tmp_path):
     assert step["description"] == "Type Hello into Customer name"
 
 
-def test_the_demo_ends_with_a_named_move_and_a_report(desktop, tmp_path):
+def test_the_demo_names_each_mistake_and_ends_with_its_pages(desktop, tmp_path):
     demo = [sys.executable, ROOT / "examples/demo.py", tmp_path]
     done = subprocess.run(demo, capture_output=True, text=True, check=False)
 
     assert done.returncode == 0, done.stderr
     assert "Type *** into Password" in done.stdout
     assert 'Button "Save" moved +12 px right' in done.stdout
-    assert done.stdout.strip().endswith(str(tmp_path / "recording/report.html"))
+    assert 'text changed from "1,500" to "1,600"' in done.stdout
+    assert "FAIL  3 screens: empty.png, filled-in.png, saved.png" in done.stdout
+    for page in ("recording/report.html", "replay.html", "review.html"):
+        assert str(tmp_path / page) in done.stdout
+        assert (tmp_path / page).is_file()
