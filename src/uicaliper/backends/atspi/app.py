@@ -30,9 +30,10 @@ _CHROMIUM_REMEDY = (
     "--force-renderer-accessibility, and ACCESSIBILITY_ENABLED=1 in its environment."
 )
 _GENERAL_REMEDY = (
-    "Start it with --launch, which turns its tree on. By hand, Qt apps need QT_LINUX_ACCESSIBILITY_ALWAYS_ON=1, "
-    "Chromium and Electron apps --force-renderer-accessibility, GTK apps NO_AT_BRIDGE unset, and Java apps the "
-    "ATK wrapper (see `uicaliper doctor`). Tk, xterm and Motif have none."
+    "Tk, xterm and Motif have none. GTK 2 apps need the packages libgail-common and libatk-adaptor, and Java apps "
+    "the ATK wrapper (see `uicaliper doctor`). Without --launch, which turns a tree on, Qt apps also need "
+    "QT_LINUX_ACCESSIBILITY_ALWAYS_ON=1, Chromium and Electron apps --force-renderer-accessibility, and GTK apps "
+    "NO_AT_BRIDGE unset."
 )
 
 # The signal that registers a client. The bridge reads only the client's name from it, and adds each name
