@@ -1,9 +1,12 @@
 """Which call and which assertions a step gets, from literal trees."""
 
+from types import SimpleNamespace
+
 import pytest
 from msgspec.structs import replace
 
 from tests.replay.builders import node, window
+from tests.steps.drawn import Drawing
 from uicaliper import Rect, Step, Window
 from uicaliper.export.actions import Actions
 from uicaliper.export.recorded import Look
@@ -52,6 +55,25 @@ def table(*rows):
     ]  # fmt: skip
     header = node("Header", "", (0, 100, 300, 20), *titles)
     return node("DataGrid", "Stock", (0, 100, 300, 200), header, *lines, summary=GridSummary(len(rows), 3))
+
+
+def drawn(drawing):
+    look = Look(
+        SimpleNamespace(pixels=lambda: drawing.pixels, scene=SimpleNamespace(rect=None)), None, WINDOW
+    )
+    look.text.lines, look.text.picture = lambda *_: drawing.lines, lambda _: drawing.picture()
+    return look
+
+
+@pytest.mark.parametrize(
+    ("text", "is_asserted"), [("bob", True), ("| bob |", True), ("bob|", False), ("|bob", False)]
+)
+def test_a_caret_that_is_read_as_a_bar_is_not_asserted(text, is_asserted):
+    values = Values(drawn(Drawing()), lambda _: True, lambda: True)
+
+    lines = values.after(drawn(Drawing().text(text, 50, 50)), lambda _: False, origin=None, has_values=False)
+
+    assert text_of(lines) == [f'app.assert_shows("{text}")'] * is_asserted
 
 
 def test_a_control_gets_the_plainest_description_that_finds_only_it():

@@ -81,7 +81,9 @@ class Values:
         self._seen.update((one.text, one.box) for one in old.drawn)
 
         def is_fit(one: Shown) -> bool:
-            is_clear = one.line is not None and is_name(one.line) and one.line.confidence >= _SURE_ENOUGH
+            if one.line is None or one.line.may_have_caret:
+                return False
+            is_clear = is_name(one.line) and one.line.confidence >= _SURE_ENOUGH
             is_scrap = len(one.text) <= _LONGEST_SCRAP and one.text.islower()
             return is_clear and not is_scrap and self._is_steady(one.text) and not is_fleeting(one.box)
 

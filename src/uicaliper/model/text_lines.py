@@ -41,6 +41,11 @@ class TextLine(msgspec.Struct, frozen=True):
         """Whether it may be quoted. Even then it may have l for I, or O for 0, which many fonts draw alike."""
         return self.confidence >= SURE
 
+    @property
+    def may_have_caret(self) -> bool:
+        """A caret at either end is read, with confidence, as a bar. A table that is made of text has several."""
+        return self.text.count("|") == 1 and "|" in (self.text[0], self.text[-1])
+
     def moved(self, dx: int, dy: int) -> "TextLine":
         words = tuple(Word(word.text, word.box.moved(dx, dy), word.confidence) for word in self.words)
         return TextLine(words, self.box.moved(dx, dy))

@@ -139,7 +139,8 @@ class Picture:
             control = face.box
         row = self.lines(Rect(control.x - _LABEL_REACH_PX // 2, point[1] - 1, _LABEL_REACH_PX // 2, 3))
         line = max((ln for ln in row if ln.box.right <= control.x), key=lambda ln: ln.box.right, default=None)
-        return line if line and is_name(line) and any(map(str.isalpha, line.text)) else None
+        is_word = line and is_name(line) and any(map(str.isalpha, line.text)) and not line.may_have_caret
+        return line if is_word else None
 
     def field_around(self, box: Rect) -> tuple[Rect, TextLine] | None:
         """The field that holds the box, and its label."""
