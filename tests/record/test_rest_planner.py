@@ -19,10 +19,10 @@ def every(step_s, first, last):
     return [first + n * step_s for n in range(round((last - first) / step_s) + 1)]
 
 
-def after_shots(*events, next_input=30.0):
+def after_shots(*events, next_input=30.0, action=CLICK):
     """Those of the click, with the planner ticked whenever it asks to be."""
     planner, shots = RestPlanner(level=1), []
-    for at, kind, *detail in sorted([*CLICK, *events, (next_input, "key")], key=lambda event: event[0]):
+    for at, kind, *detail in sorted([*action, *events, (next_input, "key")], key=lambda event: event[0]):
         while planner.due_at is not None and planner.due_at <= at:
             shots += planner.tick(planner.due_at)
         match kind:
@@ -72,6 +72,18 @@ def test_a_caret_and_a_highlight_are_no_answer():
     fade = [*changes(NEXT_BUTTON.inset(6), 4.02), *changes(NEXT_BUTTON, 4.05, 4.1, fill=1)]
 
     assert times(*changes(CARET, *every(0.5, 2, 29), fill=1), (4, "move", (20, 110)), *fade) == [1.4]
+
+
+def test_a_highlight_is_no_answer_after_the_pointers_first_jump():
+    hover = [(4, "move", (20, 110)), *changes(NEXT_BUTTON, 4.05, fill=1)]
+
+    assert times(*hover, action=[(1.1, "key")]) == [1.4]
+
+
+def test_a_slow_answers_shot_says_since_when_it_was_on_show():
+    blinks = changes(CARET, *every(0.5, 4, 29), fill=1)
+
+    assert [shot.still_since for shot in after_shots(*changes(LABEL, 2, 3), *blinks)] == [None, 3]
 
 
 def test_a_caret_is_told_only_once_it_has_changed_twice():

@@ -54,10 +54,10 @@ def menu(*names, top=32):
     return control("Menu", "", 5, 24, 120, 60, *items)
 
 
-def steps_of(moves, trees, reads):
+def steps_of(moves, trees, reads, later_shots=()):
     """Each move is a point or a key, the drawing before it and that after it. They come 3 s apart, from 3 s on."""
     drawings = list({id(drawing): drawing for _, *both in moves for drawing in both}.values())
-    lines = [session(0, "start")]
+    lines = [session(0, "start"), *later_shots]
     for n, (given, before, after) in enumerate(moves, 1):
         at = 3000 * n
         is_key = isinstance(given, str)
@@ -124,6 +124,19 @@ def test_an_old_tree_names_an_icon_only_while_that_looks_the_same(now, descripti
     assert steps_of(moves, [tree(100, FORMAT, CUT)], [(0, 100)])[1].description == description
 
 
+@pytest.mark.parametrize(
+    ("still_at", "description"), [(4000, "Click the Cut button"), (5000, "Click at (24, 44)")]
+)
+def test_an_icon_of_a_slow_screen_is_named_by_a_read_from_while_it_stood_still(still_at, description):
+    waiting, answered, lit = Drawing(), main(), main(lit=True)
+    moves = [("Enter", waiting, waiting), (ON_CUT, lit, answered)]
+    slow = shot(5700, "after", "2", rect=WINDOW, frameTs=ts(5700), stillTs=ts(still_at), trigger="at_rest")
+
+    steps = steps_of(moves, [tree(100), tree(4600, FORMAT, CUT)], [(0, 100), (4500, 4600)], [slow])
+
+    assert steps[1].description == description
+
+
 @pytest.mark.parametrize(("reads", "noise"), [([(3500, 3600)], "empty_click"), ([(2900, 3600)], None)])
 def test_a_click_is_empty_only_if_a_later_read_shows_that_it_did_nothing(reads, noise):
     plain, pane = main(), control("Pane", "", 0, 100, 400, 200)
@@ -142,6 +155,13 @@ def test_a_key_gets_a_control_only_if_a_tree_was_read_since_the_focus_moved(read
     steps = steps_of([(ON_FORMAT, plain, plain), ("Enter", plain, plain)], trees, [(0, 100), *reads])
 
     assert steps[1].description == description
+
+
+@pytest.mark.parametrize(("text", "is_taken"), [("bob", True), ("bob|", False)])
+def test_a_text_that_is_read_with_its_caret_names_nothing_beside_it(text, is_taken):
+    picture = Drawing().text(text, 20, 60).picture()
+
+    assert bool(picture.text_before((150, 60), Rect(100, 50, 100, 20))) == is_taken
 
 
 def boxless(kind, *children, name="", **more):

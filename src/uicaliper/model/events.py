@@ -145,6 +145,8 @@ class ScreenshotEvent(_Line, frozen=True, kw_only=True, tag="screenshot"):
     scale: float | None = None
     occluded: bool = False
     frame_ts: str | None = None
+    still_ts: str | None = None
+    """Since when the window had looked so, but for a caret. Only an after shot that replaces another has it."""
     pop_ups: tuple[Rect, ...] = ()
     """The menus and dialogs in it, on the screen, from back to front."""
     tooltips: tuple[Rect, ...] = ()

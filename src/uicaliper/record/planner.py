@@ -50,6 +50,8 @@ class PlannedShot(msgspec.Struct, frozen=True, kw_only=True):
     typed: bool = False
     """The action edited text, so even a change as thin as a caret is real."""
     unrest: Unrest = Unrest()
+    still_since: float | None = None
+    """When the window last changed before a shot that replaces another, which may be taken much later."""
 
 
 class _OpenAction(msgspec.Struct):

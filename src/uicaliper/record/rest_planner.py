@@ -113,7 +113,11 @@ class RestPlanner(ShotPlanner):
             self._has_travelled(when - _POINTER_EFFECT_S, when) for when in answers
         )
         trigger = POINTER_MOVED if by_pointer else AT_REST
-        self._last = replace(last, at=at, trigger=trigger, typed=False, unrest=unrest)
+        changed_at = (when for when, _ in (*self._answers, *self._highlights) if when <= at)
+        still_since = max(changed_at, default=None)
+        self._last = replace(
+            last, at=at, trigger=trigger, typed=False, unrest=unrest, still_since=still_since
+        )
         return [self._last]
 
     def _keep(self, shot: PlannedShot) -> PlannedShot:
@@ -148,8 +152,11 @@ class RestPlanner(ShotPlanner):
 
     def _has_travelled(self, since: float, until: float) -> bool:
         """Since the input. The way to the control that was clicked does not count."""
-        path = self._pointer_during(max(since, self._input_at), until)
-        return any(math.dist(path[0], point) > _POINTER_SLACK_PX for point in path)
+        since = max(since, self._input_at)
+        path = self._pointer_during(since, until)
+        # Where it was before its first move is not known, and a script or a tablet takes it there in one jump.
+        has_arrived = bool(path) and self._moves[0][0] > since
+        return has_arrived or any(math.dist(path[0], point) > _POINTER_SLACK_PX for point in path)
 
     def _is_in_highlight(self, at: float, box: Rect) -> bool:
         """Some frames of a fade change only the edges of its letters."""

@@ -198,6 +198,8 @@ class Scheduler:
                 log.warning("Capturing fell behind, so some shots are skipped. Give this machine less to do.")
             if self._transitions and isinstance(frame, Frame):
                 self._transitions.reset(frame)
-            request = ShotRequest(frame, shot.timing, shot.trigger, shot.typed, shot.action, shot.unrest)
+            request = ShotRequest(
+                frame, shot.timing, shot.trigger, shot.typed, shot.action, shot.unrest, shot.still_since
+            )
             self._writer.add(shot.at, request)
             self._shot_at = shot.at

@@ -43,6 +43,7 @@ class ShotRequest(NamedTuple):
     typed: bool = False
     action: int | None = None
     unrest: Unrest = Unrest()
+    still_since: float | None = None
 
 
 class ShotSaver:
@@ -174,11 +175,12 @@ class Writer:
 
     def _shot_line(self, request: ShotRequest, ts: str) -> Event:
         assert self._saver is not None
-        frame, timing, trigger, typed, action, unrest = request
+        frame, timing, trigger, typed, action, unrest, still_since = request
         try:
             if not self._cannot_save:
                 line = self._saver.save(frame, timing, ts=ts, trigger=trigger, typed=typed, action=action)
-                return replace(line, **unrest._asdict())
+                still_ts = None if still_since is None else self._clock.stamp(still_since)
+                return replace(line, still_ts=still_ts, **unrest._asdict())
         except Unavailable as failure:
             self._cannot_save = True
             self._fail(failure)

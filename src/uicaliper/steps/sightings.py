@@ -52,7 +52,8 @@ class Sightings:
         for at, line in lines:
             shot = line if self._reads and isinstance(line, ScreenshotEvent) else None
             if shot and shot.rect and (file := shot.file or shot.reuse_from):
-                self._shots.append((to_ms(shot.frame_ts) if shot.frame_ts else at, Shot(file, shot.rect)))
+                since = shot.still_ts or shot.frame_ts
+                self._shots.append((to_ms(since) if since else at, Shot(file, shot.rect)))
             yield at, line
 
     def before(self, episode: Episode, tree: TimedTree | None) -> Evidence:
