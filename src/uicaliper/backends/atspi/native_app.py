@@ -1,6 +1,7 @@
 """Ask the app of a native Wayland window what X11 would tell: who has the focus, and what is open above."""
 
 import contextlib
+import time
 from collections.abc import Callable, Sequence
 
 from uicaliper.backends.atspi.app import AtspiApp, Ref, as_ref, method, prop
@@ -16,6 +17,7 @@ from uicaliper.model.window import Monitor, Window
 
 _OUTLINE = Budget(max_value_chars=1, identities=True)
 _ANSWER_S = 5.0
+_INPUT_THREAD_S = 0.05  # Qt reads input on a thread of its own, which our question can overtake
 _FIELDS = ("Edit", "Document", "Spinner", "ComboBox")
 _CLICKED = ("Button", "CheckBox", "RadioButton", "Hyperlink", "MenuItem")
 # They give a menu's box from the wrong corner, which puts it off by a few entries.
@@ -150,9 +152,9 @@ class NativeApp:
             return _insert(app, (app.root[0], field.identity), character)
 
     def catch_up(self) -> None:
-        # The app may read the first question and the compositor's events in one turn, and answer first.
         with self._tree.connected(_ANSWER_S) as app:
             app.catch_up()
+            time.sleep(_INPUT_THREAD_S)
             app.catch_up()
 
     def close(self) -> None:
