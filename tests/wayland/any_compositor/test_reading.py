@@ -5,14 +5,18 @@ import re
 import shlex
 import signal
 import subprocess
+from contextlib import closing
 
 import pytest
 
 import uicaliper
 from tests.support.commands import parse_lines, run
+from tests.support.desk import Swatch
 from tests.support.launching import frozen
+from tests.support.pictures import centre_colour
 from tests.support.waiting import wait_until
 from tests.wayland.apps import NATIVE, ON_X11, TOOLKITS, orders_command, press_unseen, read_on_x11
+from uicaliper.desktop import connect
 from uicaliper.desktop.tree.reading import read_tree
 from uicaliper.model.ports import Budget
 
@@ -108,3 +112,14 @@ def test_a_recording_made_under_xwayland_replays(toolkit, start, tmp_path):
     assert same.returncode == 0, same.stdout + same.stderr
     assert heard().count("saved") >= 2
     assert (moved.returncode, 'Button "Save" moved +12 px' in moved.stdout) == (4, True), moved.stdout
+
+
+def test_each_frame_under_xwayland_shows_the_latest_drawing(spawn):
+    swatch = Swatch(spawn, "Swatch", (100, 100, 200, 100), 0)
+    with closing(connect.open_frames(uicaliper.find_window(hwnd=swatch.hwnd))) as frames:
+        for colour in range(1, 40):
+            swatch.paint(colour)
+            frames.grab()
+            frames.wait(0.05)  # the time in which XWayland hands its buffer to the compositor
+
+            assert centre_colour(frames.grab().rgb) == colour

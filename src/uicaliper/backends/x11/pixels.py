@@ -113,6 +113,8 @@ class OffscreenCopy:
         self._display = connection.display
         self._window = connection.window(window_id)
         self._composite = self._display.has_extension("Composite")
+        # XWayland gives a window another pixmap whenever it hands one to the compositor, and sends no event.
+        self._swaps_pixmaps = connection.has("XWAYLAND")
         self._pixmap: Any = None
         self.damage_id: int | None = None
         # Another client, such as a compositor, may keep it off screen already. Its pixels are then complete
@@ -126,6 +128,8 @@ class OffscreenCopy:
 
     def pixmap(self) -> Any:
         """The off-screen copy, or None if there is none to be had."""
+        if self._swaps_pixmaps:
+            self.forget_pixmap()
         if self._pixmap is None and self._composite:
             self._name_pixmap()
         return self._pixmap
