@@ -11,6 +11,7 @@ from uicaliper.model.geometry import Rect
 from uicaliper.model.window import Window
 
 NATIVE_BIT = 1 << 31  # in a handle; X's ids have 29 bits
+XWAYLAND_REMEDY = "start the app under XWayland, as `--launch` does"
 
 _USUAL_SCALES = (1, 2, 3, 1.25, 1.5, 1.75)
 # In the toolkit's pixels: the most that Qt draws around the box that it gives.

@@ -11,10 +11,9 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from uicaliper.backends.native import Above, NativeWindow
+from uicaliper.backends.native import XWAYLAND_REMEDY, Above, NativeWindow
 from uicaliper.backends.wayland.display import read_keymap
 from uicaliper.backends.wayland.keyboard import Key, Layout, key_for_character, key_for_vk, layouts_in
-from uicaliper.backends.wayland.portal import XWAYLAND_REMEDY
 from uicaliper.backends.wayland.share import Share, View, acquire
 from uicaliper.model.actions import Button, Direction
 from uicaliper.model.errors import UicaliperError, Unavailable

@@ -5,8 +5,7 @@ from functools import reduce
 
 import numpy as np
 
-from uicaliper.backends.native import Above, Fit, Listed, fit_of
-from uicaliper.backends.wayland.portal import XWAYLAND_REMEDY
+from uicaliper.backends.native import XWAYLAND_REMEDY, Above, Fit, Listed, fit_of
 from uicaliper.model.frame import BACKDROP, OPAQUE, Frame, Pixels
 from uicaliper.model.geometry import Rect
 

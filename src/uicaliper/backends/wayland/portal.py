@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from dbus_fast import Message, Variant
 
 from uicaliper.backends.dbus import BusCall, BusConnection, daemon_call, session_address
+from uicaliper.backends.native import XWAYLAND_REMEDY
 from uicaliper.model.errors import Unavailable
 
 _PORTAL, _PATH = "org.freedesktop.portal.Desktop", "/org/freedesktop/portal/desktop"
@@ -19,7 +20,6 @@ _KEYBOARD_AND_POINTER, _WINDOW_SOURCE, _POINTER_AS_METADATA, _UNTIL_REVOKED = 3,
 _ANSWER_S = 25.0  # for a call that asks the user nothing; the first one may have to start the portal
 _SILENT_S = 2.0  # a session that needs no dialog has started by then
 
-XWAYLAND_REMEDY = "start the app under XWayland, as `--launch` does"
 _MISSING = (
     "This desktop has no portal that shares a window and takes input for it, as GNOME's does, "
     f"so install xdg-desktop-portal-gnome there, or {XWAYLAND_REMEDY}."

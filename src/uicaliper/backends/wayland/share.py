@@ -7,10 +7,10 @@ import time
 from collections.abc import Callable
 from typing import NamedTuple
 
-from uicaliper.backends.native import Fit, NativeWindow
+from uicaliper.backends.native import XWAYLAND_REMEDY, Fit, NativeWindow
 from uicaliper.backends.wayland.picture import doubt_about, fit_to, visible_part
 from uicaliper.backends.wayland.pipewire import Picture, VideoStream, library
-from uicaliper.backends.wayland.portal import XWAYLAND_REMEDY, Grant, Portal, Unanswered
+from uicaliper.backends.wayland.portal import Grant, Portal, Unanswered
 from uicaliper.backends.wayland.tokens import Tokens
 from uicaliper.model.errors import Unavailable
 from uicaliper.model.geometry import Rect
