@@ -297,6 +297,8 @@ def _added_or_removed(nodes: Sequence[DiffNode], *, added: bool) -> Iterator[str
         for node, parts in alike:
             # Toolkits name a menu after the program, or not at all.
             subject = "a menu" if kind == "Menu" else control_phrase(node)
+            if kind == "Window" and not _label_of(node):  # "the window" would be the app's own
+                subject = "a pop-up"
             names = quoted_names(parts) if added else ""
             yield f"{subject} {verb}" + f", showing {names}" * bool(names)
 

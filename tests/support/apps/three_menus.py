@@ -1,6 +1,7 @@
 """Menus in three toolkits, for the system's Python. It takes the arguments of `three_toolkits.py`.
 
-A menu bar, a context menu on the label and a long drop-down. Each choice is a line in REPORT.
+A menu bar, a context menu on the label, a drop-down and a password field, in which Enter opens a popover in GTK 4.
+Each choice is a line in REPORT.
 """
 
 import sys
@@ -69,6 +70,10 @@ def in_gtk(is_4):
         context.set_parent(label)
         label.add_controller(click := Gtk.GestureClick(button=3))
         click.connect("pressed", lambda *_: context.popup())
+        hint = Gtk.Popover(child=(undo := Gtk.Button(label="Undo")))
+        hint.set_parent(pin)
+        pin.connect("activate", lambda _: hint.popup())
+        undo.connect("clicked", lambda _: tell("Undo"))
         desk = Gtk.DropDown.new_from_strings(DESKS)
         desk.connect("notify::selected", lambda box, _: tell(DESKS[box.get_selected()]))
         for part in (Gtk.PopoverMenuBar.new_from_model(bar), pin, label, desk):

@@ -45,6 +45,15 @@ def test_a_context_menu_gives_no_verdict(toolkit, open_menus):
     assert (done.returncode, "A menu or a dialog is open" in done.stderr) == (3, True), done.stdout
 
 
+def test_a_popover_that_is_no_menu_gives_no_verdict_and_takes_a_click(open_menus):
+    form = open_menus("gtk4")
+    assert form.run("act", "click", "--name", "PIN").returncode == 0
+    assert form.run("act", "press", "--key", "Enter").returncode == 0
+
+    assert form.run("snapshot", "open").returncode == 3
+    assert (form.run("act", "click", "--name", "Undo").returncode, form.heard) == (0, ["Undo"])
+
+
 def test_no_click_goes_where_a_misplaced_menu_may_be(open_menus):
     form = open_menus("gtk3")
     assert form.run("act", "click", "--name", "File").returncode == 0

@@ -5,7 +5,13 @@ import time
 from collections.abc import Callable, Sequence
 
 from uicaliper.backends.atspi.app import AtspiApp, Ref, as_ref, method, prop
-from uicaliper.backends.atspi.native_menus import OpenMenu, is_on_opener, lights_another, menus_in
+from uicaliper.backends.atspi.native_menus import (
+    OpenMenu,
+    is_in_drop_down,
+    is_on_opener,
+    lights_another,
+    menus_in,
+)
 from uicaliper.backends.atspi.native_windows import AtspiWindows, handle_of, note_fit
 from uicaliper.backends.atspi.roles import State
 from uicaliper.backends.atspi.tree import AtspiTree
@@ -121,7 +127,7 @@ class NativeApp:
                 return False
             # GTK 3 stops answering if an action of its tree opens a dialog, and GTK 4's rows have no click.
             takes_enter = (self._toolkit, entry.control_type) == ("gtk", "MenuItem") or (
-                (menu.holder.control_type, entry.control_type) == ("ComboBox", "ListItem")
+                entry.control_type == "ListItem" and is_in_drop_down(self._read(), entry)
             )
             with self._tree.connected(_ANSWER_S) as app:
                 if (_select if takes_enter else _press)(app, (app.root[0], entry.identity)):

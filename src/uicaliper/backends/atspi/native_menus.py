@@ -53,6 +53,11 @@ def is_on_opener(root: Node, menus: Sequence[OpenMenu], x: int, y: int) -> bool:
     return any(_contains(node, x, y) for node in (*bars, *buttons))
 
 
+def is_in_drop_down(root: Node, entry: Node) -> bool:
+    drop_downs = (node for node in root.walk() if node.control_type == "ComboBox")
+    return any(part.identity == entry.identity for node in drop_downs for part in node.walk())
+
+
 def lights_another(menu: OpenMenu, x: int, y: int) -> bool:
     """With the pointer sent to the point: whether the app shows it on another entry than the one that is there."""
     entry = menu.entry_at(x, y)

@@ -15,6 +15,7 @@ from uicaliper.model.geometry import Rect
 _QT_PATH, _QT_FIRST_ID = "/org/a11y/atspi/accessible/", 1 << 31
 # Qt prints a warning for each number that has no object, so the search ends after this many in a row.
 _QT_GAP = 64
+_POP_UP_LAYER = 5  # ATSPI_LAYER_POPUP
 _WINDOW_BUTTONS = 4  # minimise, maximise, close and the window's menu
 
 
@@ -39,14 +40,20 @@ def place(toolkit: str, tops: Sequence[Accessible], windows: Sequence[Listed]) -
                 top.children = [child for child in top.children if not _is_plain_title_bar(child, top.name)]
             if toolkit == "gtk4":
                 gtk4.place(top, Fit(scale).content(window.box), (), scale)
-        for menu in (obj for obj in below(top) if obj.role == Role.MENU and obj.parent):
-            if toolkit == "gtk4":
-                menu.is_pop_up = True
-            elif toolkit == "gtk":
-                _place_entries(menu)
+        for obj in below(top) if toolkit == "gtk" else ():
+            if obj.role == Role.MENU:
+                _place_entries(obj)
         for obj in below(top) if dx or dy else ():
             obj.rect = obj.rect and obj.rect.moved(dx, dy)
     return scale
+
+
+def mark_popovers(app: AtspiApp, read: Sequence[Accessible]) -> None:
+    """GTK 4 lists one among the parts of any widget, with the role of a panel. Only its layer tells."""
+    panels = [obj for obj in read if obj.role == Role.MENU or obj.kind in ("Pane", "Group", "Window")]
+    layers = app.ask([method(obj.ref, "Component.GetLayer") for obj in panels])
+    for obj, layer in zip(panels, layers, strict=True):
+        obj.is_pop_up = layer == _POP_UP_LAYER
 
 
 def unlisted_qt_menus(app: AtspiApp, known: Sequence[Accessible]) -> list[Ref]:

@@ -92,6 +92,8 @@ class AtspiTree:
             dialogs = still_open(app, dialogs)  # of one that closed meanwhile, only pieces may have been read
             if app.toolkit == java.TOOLKIT:
                 java.mend(app, walk.read)
+            elif app.toolkit == "gtk4" and isinstance(self._windows, AtspiWindows):
+                native_tree.mark_popovers(app, walk.read)
         except TimeoutError:
             cut = cut or "time"
         self._scale = tops.scale
