@@ -7,6 +7,7 @@ from tests.steps.builders import WINDOW, key, masked, ndjson, session, shot, ts
 from uicaliper import Step, write_report
 from uicaliper.model.steps import DiffNode, PropertyChange, StepTarget, TreeDiff
 from uicaliper.steps.reports.results import best, other_changes, results_of
+from uicaliper.steps.wording import describe_changes
 
 
 def control(kind, name="", nested=False):
@@ -139,3 +140,9 @@ def test_a_dialog_is_told_without_a_tree(tmp_path):
     lines += [window(2100, "closed", "0x2"), window(2110, "activated", "0x1")]
 
     assert results_without_a_tree(tmp_path, lines) == ["The Find window opened", "The Find window closed"]
+
+
+def test_a_window_with_no_name_is_not_taken_for_the_app_s_own():
+    closed = step(removed=holding("Window", "", ("MenuItem", "Quit"))).uia_diff
+
+    assert [sentence for _, sentence in describe_changes(closed)] == ["A pop-up closed"]

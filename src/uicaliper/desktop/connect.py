@@ -245,8 +245,9 @@ if sys.platform == "linux":
             from uicaliper.backends.atspi.sample import publish
             from uicaliper.backends.x11.sample import SampleWindow
 
-            publish(form := Form(variant))
-            SampleWindow(form).run()
+            window = SampleWindow(form := Form(variant))
+            publish(form)  # on Wayland, a tree whose process has no X11 window yet is that of a native one
+            window.run()
 
         def checks(self) -> list[Check]:
             from uicaliper.backends.atspi.checks import check_atspi

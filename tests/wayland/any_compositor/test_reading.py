@@ -123,3 +123,9 @@ def test_each_frame_under_xwayland_shows_the_latest_drawing(spawn):
             frames.wait(0.05)  # the time in which XWayland hands its buffer to the compositor
 
             assert centre_colour(frames.grab().rgb) == colour
+
+
+def test_the_self_test_records_its_own_window_under_xwayland():
+    done = run("uicaliper", "doctor", "--self-test", cwd=os.environ["HOME"])
+
+    assert re.search(r"ok +recording", done.stdout), done.stdout

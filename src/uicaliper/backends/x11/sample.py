@@ -38,6 +38,7 @@ class SampleWindow:
             min_width=PLACE.w, max_width=PLACE.w, min_height=PLACE.h, max_height=PLACE.h,
         )  # fmt: skip
         window.change_property(atom("_NET_WM_PID"), Xatom.CARDINAL, 32, [os.getpid()])
+        self._connection.display.sync()
 
     def run(self) -> None:
         """Until the process is ended."""
