@@ -178,6 +178,8 @@ def test_a_window_that_comes_over_an_open_menu_gets_nothing(toolkit, open_shared
         for send in (lambda: injector.type("z"), lambda: injector.click(100, 260, "Left", 1, ())) * 2:
             with suppress(uicaliper.InputRefused):
                 send()
+    app.close()  # a menu that is still open would take the user's key
+    wait_until(lambda: not shell.has_window(app.title), "the app to go")
     shell.press(ord("a"))
 
     assert [line.get("text") for line in wait_until(lambda: cover.heard(*INPUT), "the user's key")] == ["a"]

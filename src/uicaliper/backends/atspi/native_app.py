@@ -40,7 +40,7 @@ class NativeApp:
         self._outline: Node | None = None
         self._above: Above | None = None
         self._menus: Sequence[OpenMenu] = ()
-        self._toolkit = ""
+        self._toolkit, self._has_had_menu = "", False
 
     def describe(self) -> Listed:
         return self._windows.find(self._window.handle)
@@ -61,6 +61,7 @@ class NativeApp:
             except NoTree:  # as of a browser that publishes nothing but its frame
                 self._menus = ()
             boxes = tuple(menu.box for menu in self._menus)
+            self._has_had_menu |= bool(boxes)
             self._above = Above(boxes, tuple(dialogs), bool(boxes) and self._toolkit in _MISPLACING)
         return self._above
 
@@ -80,7 +81,9 @@ class NativeApp:
         own = listed.get(self._window.handle) or self.describe().window
         active = [listed.get(handle_of(top.ref)) for top in self._windows.active()]
         if any(one and (one is own or one.owner == own.handle) for one in active):
-            has_focus = not (self._menus and self._has_rival())
+            if self._above is None:
+                self.above()
+            has_focus = not (self._has_had_menu and self._has_rival())
         else:  # GTK 3 calls no window active while a menu is open
             is_only_window = all(one is own or one.owner == own.handle for one in listed.values())
             has_focus = is_only_window and bool(self.above().menus) and not self._has_rival()
@@ -167,7 +170,7 @@ class NativeApp:
         self._tree.close()
 
     def _has_rival(self) -> bool:
-        """Whether another app has come in front. An open menu keeps that from its own app, until it closes."""
+        """Whether another app has come in front. An open menu keeps that from its own app, and Qt may never learn it."""
         with contextlib.closing(
             AtspiWindows(self._monitors, lambda pids: set(pids) - {self._window.pid})
         ) as rest:
