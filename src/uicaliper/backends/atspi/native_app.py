@@ -170,7 +170,7 @@ class NativeApp:
         self._tree.close()
 
     def _has_rival(self) -> bool:
-        """Whether another app has come in front. An open menu keeps that from its own app, and Qt may never learn it."""
+        """Whether another app has come in front. An open menu hides that from its app, and Qt may never learn it."""
         with contextlib.closing(
             AtspiWindows(self._monitors, lambda pids: set(pids) - {self._window.pid})
         ) as rest:
