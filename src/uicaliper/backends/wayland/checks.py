@@ -9,7 +9,7 @@ from uicaliper.model.errors import Unavailable
 from uicaliper.model.ports import Check
 from uicaliper.model.window import FULL_SCALE_DPI
 
-_SHARED = "Capture and input go through the desktop portal, which asks you once for each app."
+_SHARED = "Capture and input go through the desktop portal, which asks you to share each window."
 _RECORDED = "Only under XWayland, where `--launch` starts the app."
 _NO_XWAYLAND = (
     "Wayland shows input to no other program, and there is no XWayland (DISPLAY is not set). "

@@ -8,13 +8,14 @@ import contextlib
 import functools
 import logging
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from uicaliper.backends.native import XWAYLAND_REMEDY, Above, NativeWindow
 from uicaliper.backends.wayland.display import read_keymap
 from uicaliper.backends.wayland.keyboard import Key, Layout, key_for_character, key_for_vk, layouts_in
-from uicaliper.backends.wayland.share import Share, View, acquire
+from uicaliper.backends.wayland.pointer import Pointer
+from uicaliper.backends.wayland.share import Share, acquire
 from uicaliper.model.actions import Button, Direction
 from uicaliper.model.errors import UicaliperError, Unavailable
 from uicaliper.model.geometry import Rect
@@ -26,11 +27,8 @@ log = logging.getLogger(__name__)
 
 _BUTTONS = {"Left": 0x110, "Right": 0x111, "Middle": 0x112}  # the kernel's numbers
 _WHEEL = {"Up": (0, -1), "Down": (0, 1), "Left": (1, -1), "Right": (1, 1)}  # the axis, and the notches
-_ARRIVAL_S = 1.0  # for the stream to show the pointer where it was sent
-_NEWS_S = 0.05  # a few display frames, in which it usually does
 _FOCUS_S = 1.0  # for the focus to come back from the portal's dialog
 _POLL_S = 0.02
-_EDGE_PX = 2
 _UNSEEN_ANSWER_S = 0.5  # for input to reach the app, where nothing shows that it has
 # GNOME's own shortcuts, apart from those with the Windows key. No program can ask for them.
 _SHELL_KEYS = {
@@ -49,7 +47,6 @@ class PortalInjector:
         self._window = window
         self._acquired: Share | None = None
         self._down: list[_Press] = []
-        self._sent_to: tuple[int, int] | None = None
         self._last_above = Above()  # as of the last wait for the app
         self._held_at: tuple[int, int] | None = None
         self._has_unread_input = False
@@ -83,16 +80,11 @@ class PortalInjector:
                 "A dialog of the app is open, and Wayland does not tell what it covers, so no more input was sent. "
                 "Close it, and run again."
             )
-        if not any(box.contains(x, y) for box in (self._view().place, *above.menus)):
+        if not any(box.contains(x, y) for box in (self._pointer.view().place, *above.menus)):
             raise InputRefused(f"The point {x},{y} is outside the window, so no more input was sent.")
 
     def is_in_sight(self) -> bool:
-        """The stream shows the pointer only where the window is on top. Its edges light no control."""
-        if not self._share(for_input=False).grant.takes_input:
-            return False
-        edge = self._view().place.inset(_EDGE_PX)
-        xs, ys = (edge.x + edge.w // 2, edge.x, edge.right), (edge.y, edge.y + edge.h // 2, edge.bottom)
-        return any(self._move(x, y) for x in xs for y in ys if (x, y) != (xs[0], ys[1]))
+        return self._share(for_input=False).grant.takes_input and self._pointer.finds_window()
 
     def pop_up_at(self, x: int, y: int) -> Rect | None:
         above = self._window.above()
@@ -105,20 +97,15 @@ class PortalInjector:
         return False
 
     def pointer(self) -> tuple[int, int] | None:
-        """Off the window, it is known only where we have sent it. Also None if it may not be moved."""
-        share = self._share(for_input=False)
-        if not share.grant.takes_input or self._down:
-            return None
-        view, at = self._view(), share.stream.pointer
-        if at is None:
-            return self._sent_to
-        return at[0] - view.visible.x + view.place.x, at[1] - view.visible.y + view.place.y
+        """Also None if it may not be moved."""
+        is_free = self._share(for_input=False).grant.takes_input and not self._down
+        return self._pointer.position() if is_free else None
 
     def move(self, x: int, y: int) -> None:
         if not self._down and self._is_in_misplaced_menu(x, y):
             self._window.point_in_menu(x, y)
         elif self._down or not self._is_in_dialog(x, y):
-            self._move(x, y)
+            self._pointer.move(x, y, is_dragging=bool(self._down))
 
     def click(self, x: int, y: int, button: Button, times: int, modifiers: Sequence[Modifier]) -> None:
         self.check_focus()
@@ -157,8 +144,8 @@ class PortalInjector:
     def release(self) -> None:
         start, self._held_at = self._held_at, None
         try:
-            if start and start != self._sent_to and self._has_misplaced_menu():
-                self._move(*start)
+            if start and start != self._pointer.sent_to and self._has_misplaced_menu():
+                self._pointer.move(*start, is_dragging=True)
                 raise InputRefused(
                     "On Wayland the app does not tell where its menu is, so a drag cannot choose from it. "
                     "Click the entry."
@@ -195,13 +182,9 @@ class PortalInjector:
             )
 
     def await_app(self) -> None:
-        """The compositor handles input in order, so a move of the pointer that shows has all of it behind it."""
         has_sent, self._has_unread_input, self._may_have_moved_focus = self._has_unread_input, False, False
-        place, at = self._view().place, self.pointer()
-        x, y = at if at and place.inset(1).contains(*at) else (place.x + place.w // 2, place.y + 1)
         if self._window.above() == Above():
-            self._move(x + 1, y)
-            self._move(x, y)
+            self._pointer.nudge()
         else:  # the stream shows no pointer then, and in a menu a move could choose another entry
             self._await_answer(_UNSEEN_ANSWER_S if has_sent else 0)
             self._share().refresh()
@@ -223,6 +206,10 @@ class PortalInjector:
             self._window.close()
 
     @functools.cached_property
+    def _pointer(self) -> Pointer:
+        return Pointer(self._window, self._share())
+
+    @functools.cached_property
     def _layouts(self) -> list[Layout]:
         if (keymap := read_keymap()) is None:  # a desktop with no keyboard gets one with the first key
             self.check_focus()
@@ -239,10 +226,6 @@ class PortalInjector:
                 "The window was shared without input, so run again and turn on Allow Remote Interaction."
             )
         return share
-
-    def _view(self) -> View:
-        share = self._share(for_input=False)
-        return share.view(self._window, share.stream.picture)
 
     def _await_answer(self, timeout_s: float) -> None:
         """Wait until what is open above the window has changed, as it does when input closes a menu."""
@@ -280,45 +263,9 @@ class PortalInjector:
                 "Wayland does not tell where a dialog is, so it takes only plain clicks from its owner. "
                 "Use the keyboard, or name the dialog itself as the window."
             )
-        if not self._move(x, y):
+        if not self._pointer.move(x, y):
             raise refusal(f"is at the point {x},{y}, or that is off the screen", None)
         self._window.check_focus()
-
-    def _move(self, x: int, y: int) -> bool:
-        """False if the pointer is not on the window there. The stream shows it only while no other window has it."""
-        share, view = self._share(), self._view()
-        place, scale = view.place, view.fit.scale
-        # The portal takes only points in the picture, so the rest of the way is a move by a distance.
-        near = min(max(x, place.x), place.right - 1), min(max(y, place.y), place.bottom - 1)
-        at = near[0] - place.x + view.visible.x, near[1] - place.y + view.visible.y
-
-        def send() -> None:
-            self._notify("PointerMotionAbsolute", "udd", share.node, at[0] / scale, at[1] / scale)
-
-        send()
-        # A menu hides the pointer from the stream. It also keeps clicks from other apps, as a drag does.
-        is_there = bool(self._down or self._window.above().menus) or self._await_pointer(at, scale, send)
-        if near != (x, y):
-            self._notify("PointerMotion", "dd", (x - near[0]) / scale, (y - near[1]) / scale)
-        self._sent_to = x, y
-        return is_there
-
-    def _await_pointer(self, at: tuple[int, int], scale: float, send_again: Callable[[], None]) -> bool:
-        """A session's first move may only bring its pointer into being, and the stream may drop the news of a move."""
-        share, deadline = self._share(), time.perf_counter() + _ARRIVAL_S
-
-        def has_arrived() -> bool:
-            now = share.stream.pointer
-            return now is not None and max(abs(now[0] - at[0]), abs(now[1] - at[1])) < scale
-
-        while time.perf_counter() < deadline:
-            with share.changed:
-                share.changed.wait_for(has_arrived, _NEWS_S)
-            # A window that has just come over a resting pointer shows only in a new picture.
-            if share.refresh() and has_arrived():
-                return True
-            send_again()
-        return False
 
     @contextlib.contextmanager
     def _holding(self, modifiers: Sequence[Modifier]) -> Iterator[None]:
@@ -350,9 +297,7 @@ class PortalInjector:
         self._has_unread_input = self._may_have_moved_focus = True
 
     def _notify(self, event: str, signature: str, *values: Any) -> None:
-        share = self._share()
-        if not share.portal.notify(event, signature, *values):
-            raise share.ended(self._window)
+        self._share().notify(self._window, event, signature, *values)
 
 
 def _press_of(key: Key) -> _Press:

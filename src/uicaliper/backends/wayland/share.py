@@ -110,6 +110,11 @@ class Share:
             f"The sharing of {self._window.title!r} was stopped, so run again to share it anew."
         )
 
+    def notify(self, window: NativeWindow, event: str, signature: str, *values: object) -> None:
+        """Send input, as `Portal.notify` does."""
+        if not self.portal.notify(event, signature, *values):
+            raise self.ended(window)
+
     def refresh(self) -> Picture | None:
         """The window as it is now. None if the stream has ended.
 
