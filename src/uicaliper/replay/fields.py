@@ -162,9 +162,12 @@ def _value_of(field: Node) -> str:
 def _replace_text(engine: Engine, field: Node, text: str, held: Node | None, *, is_known: bool) -> None:
     """Ctrl+A would not do: in Tk and Motif it goes to the start of the line."""
     if _value_of(field) or not is_known:
-        whole: tuple[Modifier, ...] = ("Ctrl",) if _has_lines(field) else ()
-        engine.press(KEY_CODES["End"], whole)
-        engine.press(KEY_CODES["Home"], (*whole, "Shift"))
+        # A field that looks tall enough for lines may have only one, as at scale 2. Qt's then ignores Ctrl here.
+        reaches: list[tuple[Modifier, ...]] = [(), ("Ctrl",)] if _has_lines(field) else [()]
+        for held_keys in reaches:
+            engine.press(KEY_CODES["End"], held_keys)
+        for held_keys in reaches:
+            engine.press(KEY_CODES["Home"], (*held_keys, "Shift"))
         if not text:
             engine.press(KEY_CODES["Backspace"])
     type_into(engine, held, text, must_stay=True)
