@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from ctypes import POINTER, c_char_p, c_int, c_uint32, c_void_p
 from typing import Any, NamedTuple
 
+from uicaliper.backends.c_library import load_library
 from uicaliper.model.errors import Unavailable
 from uicaliper.model.keys import KEY_CODES, US_CHARACTERS, key_name
 
@@ -96,11 +97,5 @@ def layouts_in(keymap_text: bytes) -> list[Layout]:
 
 @functools.cache
 def _library() -> ctypes.CDLL:
-    try:
-        xkb = ctypes.CDLL("libxkbcommon.so.0")
-    except OSError as error:
-        raise Unavailable("Typing needs libxkbcommon. Install it (Debian: libxkbcommon0).") from error
-    for name, (result, *arguments) in _SIGNATURES.items():
-        function = getattr(xkb, name)
-        function.restype, function.argtypes = result, arguments
-    return xkb
+    missing = "Typing needs libxkbcommon. Install it (Debian: libxkbcommon0)."
+    return load_library("libxkbcommon.so.0", _SIGNATURES, missing)

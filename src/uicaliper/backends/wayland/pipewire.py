@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from uicaliper.backends.c_library import load_library
 from uicaliper.model.errors import Unavailable
 from uicaliper.model.frame import Pixels
 
@@ -41,7 +42,7 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {  # name: result, then arguments
 _PROPERTIES = b"media.type=Video media.category=Capture media.role=Screen node.dont-fallback=true"
 _AUTOCONNECT, _MAP_BUFFERS, _DONT_RECONNECT = 1, 4, 128
 _INPUT = 0
-_FAILED, _UNCONNECTED, _PAUSED, _STREAMING = -1, 0, 2, 3  # pw_stream_state
+_FAILED, _UNCONNECTED, _STREAMING = -1, 0, 3  # pw_stream_state
 _ON_STATE, _ON_PARAM, _ON_PROCESS, _EVENT_SLOTS = 2, 5, 8, 12  # places in pw_stream_events
 _HOOK_SLOTS = 8  # room for a spa_hook
 
@@ -183,13 +184,8 @@ class VideoStream:
 
 @functools.cache
 def library() -> ctypes.CDLL:
-    try:
-        pw = ctypes.CDLL("libpipewire-0.3.so.0")
-    except OSError as error:
-        raise Unavailable("A Wayland window's pixels come through PipeWire, so install pipewire.") from error
-    for name, (result, *arguments) in _SIGNATURES.items():
-        function = getattr(pw, name)
-        function.restype, function.argtypes = result, arguments
+    missing = "A Wayland window's pixels come through PipeWire, so install pipewire."
+    pw = load_library("libpipewire-0.3.so.0", _SIGNATURES, missing)
     pw.pw_init(None, None)
     return pw
 

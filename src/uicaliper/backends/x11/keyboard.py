@@ -5,11 +5,11 @@ import functools
 import os
 from collections.abc import Sequence
 from ctypes import POINTER, c_char_p, c_int, c_size_t, c_uint32, c_void_p
-from types import SimpleNamespace
 from typing import Any
 
 from Xlib import XK, X
 
+from uicaliper.backends.c_library import load_library
 from uicaliper.model.errors import Unavailable
 from uicaliper.model.inputs import KeyInput, Modifier
 from uicaliper.model.keys import KEY_CODES, MODIFIER_KEYS, VK_PACKET
@@ -299,16 +299,7 @@ def _scan_of(keycode: int) -> int:
 
 
 @functools.cache
-def _library() -> SimpleNamespace:
-    try:
-        library = ctypes.CDLL("libxkbcommon-x11.so.0")  # this also loads libxkbcommon, libxcb and libxcb-xkb
-    except OSError as cause:
-        raise Unavailable(
-            "Keys cannot be read without libxkbcommon-x11. Install it (Debian: libxkbcommon-x11-0)."
-        ) from cause
-    functions = SimpleNamespace()
-    for name, (result, *arguments) in _SIGNATURES.items():
-        function = getattr(library, name)
-        function.restype, function.argtypes = result, arguments
-        setattr(functions, name, function)
-    return functions
+def _library() -> ctypes.CDLL:
+    missing = "Keys cannot be read without libxkbcommon-x11. Install it (Debian: libxkbcommon-x11-0)."
+    # This also loads libxkbcommon, libxcb and libxcb-xkb.
+    return load_library("libxkbcommon-x11.so.0", _SIGNATURES, missing)
