@@ -185,7 +185,19 @@ class StepJudge:
             results.append(seen._replace(comparison=noting(seen.comparison, seen.repeats)))
             if seen.comparison.passed:
                 return results[-1]
-        return next((result for result in results if result.comparison.verdict != "fail"), results[0])
+        return self._least_wrong(shots, results)
+
+    def _least_wrong(self, shots: Sequence[ShotWithScene], results: Sequence[PictureResult]) -> PictureResult:
+        """Each shot shows the faults of earlier steps, so only the step's own can choose between them."""
+        own = [self._leeway.known.split(seen.comparison, seen.pictures)[0] for seen in results]
+        for seen, result in zip(results, own, strict=True):
+            if result.verdict != "fail":
+                return seen
+        # The first picture may come with several trees. What one of them excuses, such as a caret, is no fault.
+        faults = [{(finding.axis, finding.box) for finding in result.findings} for result in own]
+        same = (at for at, shot in enumerate(shots) if shot._replace(scene=shots[0].scene) == shots[0])
+        fewer = (at for at in same if faults[at] <= faults[0])
+        return results[min(fewer, key=lambda at: len(faults[at]))]
 
     def _may_quote(self, state: WindowState) -> bool:
         """A secret cannot be scrubbed from a reading, which may have it wrong by a letter or hold only its end."""
