@@ -125,6 +125,15 @@ def test_a_secret_is_covered_where_typing_drew_it_and_where_the_tree_repeats_it(
     assert to_cover(typed_secrets, in_rgb(echo)) == [BOTTOM]
 
 
+@pytest.mark.parametrize(("title_bar_px", "covered_px"), [(0, 40), (74, 74)])
+def test_a_title_that_repeats_a_secret_is_covered_however_tall_its_bar_is(title_bar_px, covered_px):
+    titled = state(replace(root(), name="Hello hunter2", title_bar_px=title_bar_px))
+
+    [box] = to_cover(typed("hunter2", state(None), state(None)), in_rgb(titled))
+
+    assert (box.y, box.h) == (0, covered_px)
+
+
 def test_an_ignored_region_is_said_and_most_of_the_window_is_too_much(judged):
     same = state(None, (TOP, "Total"))
 

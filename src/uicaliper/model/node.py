@@ -19,6 +19,7 @@ DESCRIBED_TYPES = frozenset(
 BETWEEN_CONTROLS = "(between controls)"
 # What is drawn in place of a secret.
 DOTS = frozenset("•●◦○∙■▪⬤⚫")
+_USUAL_TITLE_BAR_PX = 40  # a tall one, at 100%
 
 
 def is_dots(text: str) -> bool:
@@ -84,6 +85,8 @@ class Node(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, rename
     """The tooltip or description of a control that has no name. Never read from a field, which may repeat its text."""
     is_window: bool = False
     """It is a window of its own although its type is not `Window`, as a message box is under AT-SPI."""
+    title_bar_px: int = 0
+    """Of a window: the height of a title bar that is not among its children. 0 if that is unknown."""
     heading_level: int | None = None
     url: str | None = None
     """Where a `Hyperlink` leads, or the address of a web `Document`."""
@@ -102,6 +105,11 @@ class Node(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, rename
     identity: str = ""
     """The toolkit's own name for the object, which it may reuse for another row. Never in a recording."""
     children: tuple[Node, ...] = ()
+
+    def title_area(self) -> Rect | None:
+        """Where a window's title may be: on both sides of its top, since only some toolkits count the bar in."""
+        reach = max(self.title_bar_px, _USUAL_TITLE_BAR_PX)
+        return self.rect and Rect(self.rect.x, self.rect.y - reach, self.rect.w, 2 * reach)
 
     def walk(self) -> Iterator[Node]:
         """This node and all below it, in reading order."""

@@ -28,8 +28,6 @@ _BORDER_PX = 2  # of a field, which stays uncovered so that a field that moves i
 _FREE_TEXT = frozenset(("message", "notes", "name", "value", "url", "from", "to", "beforeText", "afterText"))
 _ONE_LINE_PX = 80  # a taller field has several lines, even at 200%
 _LINE_MARGIN_PX = 6  # other letters may reach higher and lower than the typed ones
-# Some toolkits include the title bar in a window's box and some do not, so both sides of its top are covered.
-_TITLE_BAR_PX = 40
 _SAME_PLACE = 0.5  # a field whose box overlaps its earlier one by this much has not moved
 _EDGE_LEVELS = 32  # between neighbouring pixels: less is a shade, not a stroke
 _PIECE_PX = 48  # a few letters, which may stay visible while a dialog hides the rest
@@ -216,8 +214,7 @@ def to_cover(typed_secrets: Sequence[TypedSecret], state: RgbState) -> list[Rect
                 and "offscreen" not in node.states
                 and secret.text in f"{node.name}\n{node.value or ''}"
             ):
-                if node.control_type == "Window":
-                    bar = Rect(node.rect.x, node.rect.y - _TITLE_BAR_PX, node.rect.w, 2 * _TITLE_BAR_PX)
+                if node.control_type == "Window" and (bar := node.title_area()):
                     boxes.append(_in_frame(bar, state))
                 else:
                     is_field = node.control_type in TEXT_FIELDS

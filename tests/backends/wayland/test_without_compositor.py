@@ -14,6 +14,7 @@ from uicaliper.backends.mixed_windows import MixedWindows
 from uicaliper.backends.native import Above
 from uicaliper.backends.x11.windows import X11Windows
 from uicaliper.desktop import connect
+from uicaliper.model.ports import Budget
 
 
 def native_window(form):
@@ -35,6 +36,12 @@ def test_the_app_tells_of_its_menus_and_dialog_and_takes_any_character(form):
         [dialog] = app.above().dialogs
         assert dialog.x > app.describe().window.rect.right
         app.check_focus()
+
+
+def test_a_tree_tells_how_tall_the_window_s_title_bar_is(form):
+    window = uicaliper.find_window(hwnd=form.hwnd)
+    with closing(connect.open_tree(window)) as tree, closing(X11Windows()) as windows:
+        assert tree.read(Budget()).title_bar_px == windows.client_area(window).y - window.rect.y > 0
 
 
 def test_a_window_that_is_not_active_takes_no_input_and_is_not_recorded(desk):

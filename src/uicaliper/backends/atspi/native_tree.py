@@ -7,7 +7,7 @@ from functools import reduce
 from uicaliper.backends.atspi import gtk4
 from uicaliper.backends.atspi.accessible import Accessible
 from uicaliper.backends.atspi.app import AtspiApp, Ref, method
-from uicaliper.backends.atspi.native_windows import handle_of
+from uicaliper.backends.atspi.native_windows import handle_of, note_title_bar
 from uicaliper.backends.atspi.roles import Role, State
 from uicaliper.backends.native import Fit, Listed
 from uicaliper.model.geometry import Rect
@@ -37,7 +37,7 @@ def place(toolkit: str, tops: Sequence[Accessible], windows: Sequence[Listed]) -
         if window := listed.get(handle_of(top.ref)):
             dx, dy = (window.box.x - top.rect.x, window.box.y - top.rect.y) if top.rect else (0, 0)
             if toolkit in ("gtk", "gtk4"):
-                top.children = [child for child in top.children if not _is_plain_title_bar(child, top.name)]
+                _take_out_title_bar(top)
             if toolkit == "gtk4":
                 gtk4.place(top, Fit(scale).content(window.box), (), scale)
         for obj in below(top) if toolkit == "gtk" else ():
@@ -84,6 +84,14 @@ def _place_entries(menu: Accessible) -> None:
     x, y = (box.x, box.bottom) if menu.parent.kind == "MenuBar" else (box.right, box.y)
     for entry in menu.children:
         entry.rect = entry.rect and entry.rect.moved(x - shown[0].x, y - shown[0].y)
+
+
+def _take_out_title_bar(top: Accessible) -> None:
+    """It then belongs to the frame, as on X11."""
+    bar = next((child for child in top.children if _is_plain_title_bar(child, top.name)), None)
+    top.children = [child for child in top.children if child is not bar]
+    own, outer = bar and (bar.rect_in_window or bar.rect), top.rect_in_window or top.rect
+    note_title_bar(handle_of(top.ref), own.bottom - outer.y if own and outer else 0)
 
 
 def _is_plain_title_bar(bar: Accessible, title: str) -> bool:

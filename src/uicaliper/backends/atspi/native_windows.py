@@ -60,6 +60,7 @@ class _App(NamedTuple):
 
 # For the whole process, since a list is opened anew for each job.
 _fits: dict[int, Fit] = {}
+_title_bars: dict[int, int] = {}
 _last_seen: dict[str, _App] = {}
 _silent: set[str] = set()
 
@@ -71,6 +72,11 @@ def handle_of(ref: Ref) -> int:
 
 def note_fit(handle: int, fit: Fit) -> None:
     _fits[handle] = fit
+
+
+def note_title_bar(handle: int, bottom: int) -> None:
+    """GTK draws it inside its box. `bottom` is from the top of that, in its pixels. Only a tree tells."""
+    _title_bars[handle] = bottom
 
 
 class AtspiWindows:
@@ -129,7 +135,8 @@ class AtspiWindows:
     def client_area(self, window: Window) -> Rect | None:
         with contextlib.suppress(WindowGone):
             now, box, scale = self.find(window.handle)
-            return Fit(scale).content(box).intersection(now.rect)
+            bar = _title_bars.get(window.handle, 0)
+            return Fit(scale).content(Rect(box.x, box.y + bar, box.w, box.h - bar)).intersection(now.rect)
         return None
 
     def monitors(self) -> Sequence[Monitor]:

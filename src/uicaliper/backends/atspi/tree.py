@@ -113,15 +113,22 @@ class AtspiTree:
         if app.toolkit == "chromium":
             self._pages = [page for page in walk.read if page.role == Role.DOCUMENT_WEB and not page.in_page]
         above = [
-            _as_window(node, tops.windows.get(top.ref), app.toolkit)
+            self._with_title_bar(
+                _as_window(node, tops.windows.get(top.ref), app.toolkit), tops.windows.get(top.ref)
+            )
             for top in dialogs
             if top.complete and _is_really_open(top, node := builder.build(top))
         ]
         children = (*root.children, *above)
         # The root gets the desktop's bounds, because Qt leaves the frame out and GTK includes its shadow.
-        return replace(
+        root = replace(
             root, name=root.name or self._window.title, rect=self._window.rect, cut=cut, children=children
-        ), walk.read
+        )
+        return self._with_title_bar(root, self._window), walk.read
+
+    def _with_title_bar(self, node: Node, window: Window | None) -> Node:
+        inside = window and self._windows.client_area(window)
+        return replace(node, title_bar_px=inside.y - window.rect.y) if window and inside else node
 
     def controls_at(self, x: int, y: int, timeout_s: float) -> Sequence[Node]:
         page = next((page for page in self._pages if page.rect and page.rect.contains(x, y)), None)

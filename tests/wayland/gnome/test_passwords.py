@@ -1,0 +1,83 @@
+"""No picture of a native window shows a password. It runs at scale 1 and at scale 2.
+
+Pictures that hide it are the same for two passwords, wherever their covers lie.
+"""
+
+import base64
+import io
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import uicaliper
+from tests.mcp.client import serving
+from tests.wayland.apps import TOOLKITS
+
+pytestmark = pytest.mark.parametrize("toolkit", TOOLKITS)
+PASSWORDS = "Hg7qyEj2", "jy2EHq7g"  # of one width
+
+
+@pytest.fixture
+def login(toolkit, open_shared):
+    return open_shared(toolkit, script="three_logins.py")
+
+
+def pixels(png):
+    return np.asarray(Image.open(io.BytesIO(png)).convert("RGB"))
+
+
+def assert_alike(first, second):
+    """Each holds PNG files by their names."""
+    assert first.keys() == second.keys()
+    assert [name for name in first if not np.array_equal(pixels(first[name]), pixels(second[name]))] == []
+
+
+def test_snapshot_covers_a_field_that_shows_its_password(login):
+    def pictures(password):
+        assert login.run("act", "fill", "--name", "Password", "--text", password).returncode == 0
+        assert login.run("act", "press", "--key", "Tab").returncode == 0
+        assert login.run("snapshot", "login").returncode == 0
+        return {"snapshot": Path(".uicaliper/login.png").read_bytes()}
+
+    assert login.run("act", "click", "--name", "Show").returncode == 0
+
+    assert_alike(*map(pictures, PASSWORDS))
+
+
+def test_mcp_covers_it_in_the_field_a_label_and_the_title(login, tmp_path):
+    def act(action, name, **more):
+        mcp.call("act", hwnd=login.window.handle, action=action, name=name, **more)
+
+    def pictures(password):
+        act("fill", "Password", text=password)
+        act("click", "Show")
+        act("click", "Sign in")
+        reply = mcp.call("capture_window", hwnd=login.window.handle)
+        mcp.call("snapshot", hwnd=login.window.handle, name="login")
+        act("click", "Show")
+        return {
+            "reply": base64.b64decode(reply[1].data),
+            "snapshot": Path(".uicaliper/login.png").read_bytes(),
+        }
+
+    with serving("2026-07-28", "--allow-input", passed=os.environ, cwd=tmp_path) as mcp:
+        taken = list(map(pictures, PASSWORDS))
+
+    assert_alike(*taken)
+
+
+def test_a_test_s_pictures_cover_it_in_the_field_a_label_and_the_title(login, tmp_path, monkeypatch):
+    def pictures(password):
+        monkeypatch.setenv("UICALIPER_SECRET_LOGIN", password)
+        app.fill("Password", uicaliper.secret("LOGIN"))
+        app.click("Show")
+        app.click("Sign in")
+        app.assert_screen(kept := tmp_path / f"{PASSWORDS.index(password)}.png")
+        app.click("Show")
+        return {"kept": kept.read_bytes()}
+
+    with uicaliper.App(login.window, update=True) as app:
+        assert_alike(*map(pictures, PASSWORDS))
