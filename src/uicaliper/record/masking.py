@@ -34,6 +34,7 @@ from uicaliper.record.secret_keys import KeyClassifier
 log = logging.getLogger(__name__)
 
 _ASK_TIMEOUT_S = 1.0  # for one question to the app; a frozen app is asked again
+_FIRST_ASK_TIMEOUT_S = 5.0  # the first also connects to the app and reads its tree, as `read` does
 _ASK_INTERVAL_S = 0.025  # between questions while keys wait for a decision
 _RETRY_S = 0.25  # between questions until it is known whether the app has a tree, or has lost it
 _GIVE_UP_CHECK_S = 0.1  # how often the writer checks whether a key has waited too long
@@ -144,7 +145,8 @@ class FocusWatcher:
         self._had_tree = self._lacks_tree = False
         self._tree_lost_at: float | None = None
         self._knows_of_no_tree = self._warned_of_lost_tree = self._warned_of_doubt = False
-        self._ask()  # the back end follows the focus from the first question on, so ask before any input
+        # The back end follows the focus from its first answer on, so get that before any input.
+        self._ask(_FIRST_ASK_TIMEOUT_S)
         self._thread = threading.Thread(target=self._run, name="uicaliper-focus", daemon=True)
         self._thread.start()
 
@@ -226,11 +228,11 @@ class FocusWatcher:
             return self._tree_lost_at is not None and not self._warned_of_lost_tree
         return not self._knows_of_no_tree
 
-    def _ask(self) -> None:
+    def _ask(self, timeout_s: float = _ASK_TIMEOUT_S) -> None:
         """Ask the app where the focus has been, and tell the classifier the answer, or that there was none."""
         asked_at = time.perf_counter()
         try:
-            holders = self._tree.follow_focus(_ASK_TIMEOUT_S)
+            holders = self._tree.follow_focus(timeout_s)
         except UicaliperError as failure:
             self._lacks_tree = isinstance(failure, NoTree) and not self._had_tree
             self._warn_if_tree_stays_lost(failure, asked_at)
