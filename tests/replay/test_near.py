@@ -1,5 +1,7 @@
 """`near` and labels reach the control that is meant, or none. The boxes are those that the toolkits published."""
 
+import re
+
 import pytest
 from msgspec.structs import replace
 
@@ -62,6 +64,88 @@ def test_without_headings_a_control_that_may_be_of_another_section_is_only_liste
         find(page(*lines, level=None), "Remove", near=near)
 
     assert [line_of(one.node) for one in tie.value.found] == listed
+
+
+def form(text, x=0):
+    """Lines are parted by |, and the things on one by commas. [Name] is a button, and _ a field."""
+    kinds = {"[": "Button", "_": "Edit"}
+    return [
+        node(kinds.get(word[0], "Text"), word.strip("[]_"), (x + 100 * column, 10 + 40 * row, 90, 24))
+        for row, line in enumerate(text.split("|"))
+        for column, word in enumerate(line.split(","))
+        if word
+    ]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Ann|Bob|[Delete]",
+        "Ann|[Edit]|Bob|[Delete]",
+        "Ann|Nothing here.|Bob|[Delete]",
+        "Ann|Name:,_|Bob|Name:,_|[Delete]",
+        "Ann|_|Bob|_|[Delete]",
+        "Ann|[Restore]|Bob|[Delete]|Cid|[Restore]|Dan|[Delete]",
+        "Ann|Bob|[Delete]|Cid|[Delete]|Dan|Guest|[Delete]",
+        "Order 1|Order 2|[Delete]|Order 3|Order 4|[Delete]",
+        "Ann,Bob|[Edit],[Delete]",
+        "Ann,Bob,,,Cid|[Edit],[Delete],,,[Delete]",
+        "Ann,[Edit],Bob,[Delete]",
+    ],
+)
+def test_a_plain_title_does_not_reach_into_the_next_section(text):
+    with pytest.raises(Ambiguous, match="not clear"):
+        find(window(*form(text)), "Delete", near=re.split("[|,]", text)[0])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Ann|[Delete]|Bob",
+        "Ann|[Edit]|[Delete]|Bob|[Edit]",
+        "Ann|This cannot be undone.|12.50|Role: admin|[Delete]",
+        "Ann|Name,_|File,_,[Browse]|Role:,Admin|[Delete]",
+        "Ann|Name|_|City|_|[Delete]",
+        "Ann|Admin|[Delete]|Bob|Guest|[Delete]",
+        "Ann,,,Bob|Admin,,,Guest|[Delete],,,[Delete]",
+        "Ann,Admin|,[Delete]|Bob,Guest|,[Delete]",
+        "Ann,Admin,[Edit],[Delete]",
+        "Ann,[Edit],Admin,[Delete]|Bob,[Edit],Guest,[Delete]",
+    ],
+)
+def test_a_plain_title_reaches_past_the_texts_of_its_own_section(text):
+    parts = form(text)
+
+    assert find(window(*parts), "Delete", near="Ann") is next(one for one in parts if one.name == "Delete")
+
+
+def test_a_namesake_that_is_scrolled_away_shows_how_many_texts_a_section_has():
+    *parts, away = form("Ann|Admin|[Delete]|Bob|Guest|[Delete]")
+
+    assert find(window(*parts, replace(away, states=("offscreen",))), "Delete", near="Ann") is parts[2]
+
+
+def test_a_namesake_in_a_tool_bar_does_not_make_one_card_of_all_sections():
+    bar = node("ToolBar", "", (400, 0, 99, 9), node("Button", "Delete", (400, 0, 99, 9)))
+
+    with pytest.raises(Ambiguous, match="not clear"):
+        find(window(bar, node("Pane", "", (0, 9, 600, 300), *form("Ann|Bob|[Delete]"))), "Delete", near="Ann")
+
+
+@pytest.mark.parametrize("near", ["Home", "Ann"])
+def test_a_group_does_not_borrow_from_the_one_beside_it(near):
+    home = node("Group", "Home", (0, 0, 200, 99), *form("Ann"))
+    work = node("Group", "Work", (200, 0, 200, 99), *form("[Delete]|Bob|Admin|[Leave]", x=200))
+
+    with pytest.raises(Ambiguous, match="not clear"):
+        find(window(home, work), "Delete", near=near)
+    assert find(window(home, work), "Leave", near="Bob")
+
+
+def test_the_only_card_of_a_page_holds_its_button():
+    card = node("Group", "", (0, 0, 200, 200), *form("Ann|Admin|[Delete]"))
+
+    assert find(window(node("Document", "", (0, 0, 600, 400), card)), "Delete", near="Ann")
 
 
 @pytest.mark.parametrize(

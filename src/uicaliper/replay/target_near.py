@@ -1,14 +1,14 @@
 """Which of several controls goes with a text: by its row, its card, its heading, and only then by distance."""
 
-import math
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import NamedTuple
 
 from uicaliper.desktop.tree.controls import NodePath
 from uicaliper.model import boxes
 from uicaliper.model.geometry import Rect
 from uicaliper.model.node import Node
+from uicaliper.replay.target_between import Between, in_one_column, is_titled, things_in
+from uicaliper.replay.target_obstacles import is_in_page
 
 _ROWS = ("DataItem", "ListItem", "TreeItem")
 _CLEARLY_NEARER = 2  # times; of two controls that are about as near, neither is meant
@@ -31,8 +31,8 @@ class Near(NamedTuple):
     """Even if there is only one, it may belong to something else."""
 
 
-def nearest(found: Sequence[Found], anchor: Found, like: Sequence[Rect]) -> Near:
-    """One of another row or section is never taken. `like` has the boxes of all that is of the anchor's kind."""
+def nearest(found: Sequence[Found], anchor: Found, like: Sequence[Node]) -> Near:
+    """One of another row or section is never taken. `like` has all that is of the anchor's kind."""
     own = [one for one in found if not _is_in_other_row(one.path, anchor.path)]
     depth = max((_shared_depth(one.path, anchor.path) for one in own), default=0)
     own = [one for one in own if _shared_depth(one.path, anchor.path) == depth]
@@ -41,7 +41,7 @@ def nearest(found: Sequence[Found], anchor: Found, like: Sequence[Rect]) -> Near
     sections = _Sections(holder, anchor)
     own = sections.narrowed(own)
     beside = [one for one in own if boxes.share_a_row(one.box, anchor.box)]
-    texts = _inside(like, holder)
+    texts = _inside([node.rect for node in like if node.rect], holder)
     if beside:
         near = Near(_on_its_line(beside, anchor, texts))
     elif sections.is_led_by_anchor:
@@ -49,7 +49,13 @@ def nearest(found: Sequence[Found], anchor: Found, like: Sequence[Rect]) -> Near
     else:
         own = [one for one in own if (one.node.rect or is_card) and not _has_rival(one, anchor, texts)]
         near = Near(own) if is_card else _above_or_below(own, anchor, texts)
-    return near._replace(is_doubtful=True) if any(_is_off_the_list(o, anchor) for o in near.found) else near
+    is_doubtful = near.is_doubtful or any(_is_off_the_list(one, anchor) for one in near.found)
+    if len(near.found) == 1 and not (is_doubtful or sections.is_led_by_anchor):
+        is_under_heading = sections.is_divided and len(own) == 1
+        is_doubtful = _may_be_of_another_section(
+            near.found[0], anchor, found, like, is_under_heading=is_under_heading
+        )
+    return Near(near.found, is_doubtful)
 
 
 def row_of(path: NodePath) -> NodePath:
@@ -71,12 +77,12 @@ class _Sections:
                 chain, count = [*(h for h in chain if (h.heading_level or 0) < level), node], count + 1
             self._over[id(node)] = chain
         self._own = self._over.get(id(anchor.node), [])[-1:]
-        self._is_divided = count > 1  # a card's only heading may come after its first texts
-        self.is_led_by_anchor = self._is_divided and any(node.heading_level for node in anchor.path)
+        self.is_divided = count > 1  # a card's only heading may come after its first texts
+        self.is_led_by_anchor = self.is_divided and any(node.heading_level for node in anchor.path)
 
     def narrowed(self, found: Sequence[Found]) -> list[Found]:
         """Those under the anchor's heading or, failing that, under one of its subheadings."""
-        if not self._is_divided:
+        if not self.is_divided:
             return list(found)
 
         def over(one: Found) -> list[Node]:
@@ -136,25 +142,52 @@ def _above_or_below(found: Sequence[Found], anchor: Found, texts: Sequence[Rect]
     below = [one for one in found if one.box.y >= anchor.box.y]
     closest = _closest(found, anchor)
     if not above:
-        return Near(closest, len(closest) == 1 and _skips_a_section(closest[0], found, anchor, texts))
+        return Near(closest)
     top = min(one.box.y for one in above)
-    texts_lead = any(box.bottom <= top + _TOUCHING_PX and _in_one_column(box, anchor.box) for box in texts)
+    texts_lead = any(box.bottom <= top + _TOUCHING_PX and in_one_column(box, anchor.box) for box in texts)
     expected = below if texts_lead else above
     if len(closest) == 1 and any(one is closest[0] for one in expected):
-        return Near(closest, texts_lead and _skips_a_section(closest[0], found, anchor, texts))
+        return Near(closest)
     return Near([*_closest(above, anchor), *_closest(below, anchor)], is_doubtful=True)
 
 
-def _skips_a_section(below: Found, found: Sequence[Found], anchor: Found, texts: Sequence[Rect]) -> bool:
-    """With more texts on the way to it than any other such control follows, the anchor's section may have none."""
-    tops = [box.y for box in texts if _in_one_column(box, anchor.box)]
-    ends = sorted(one.box.y for one in found)
-    others = [
-        sum(start < y < end for y in tops)
-        for start, end in pairwise([-math.inf, *ends])
-        if end != below.box.y
-    ]
-    return bool(others) and sum(anchor.box.y <= y < below.box.y for y in tops) > max(*others, 1)
+def _may_be_of_another_section(
+    one: Found, anchor: Found, found: Sequence[Found], like: Sequence[Node], *, is_under_heading: bool
+) -> bool:
+    """`found` are all that fit the description, wherever they are."""
+    depth = _shared_depth(one.path, anchor.path)
+    if not (depth and one.node.rect):
+        taken = [anchor.box, *(other.box for other in found)]
+        others = [node for node in like if node.rect and not any(map(node.rect.intersection, taken))]
+        between = Between(anchor.node, one.node, others, [other.box for other in found])
+        return bool(one.node.rect) and between.may_part_them(is_one_section=False)
+    holder = anchor.path[depth - 1]
+    if holder is anchor.node or holder.control_type in _ROWS:
+        return False
+    is_card = any(_is_in_like_card(other.path, one.path, depth) for other in found)
+    if not is_card and all(any(map(is_titled, path[depth:])) for path in (anchor.path, one.path[:-1])):
+        return True
+    # Those that are scrolled away also show what a section looks like.
+    kind = one.node.control_type, one.node.name
+    namesakes = [n.rect for n in holder.walk() if n.rect and (n.control_type, n.name) == kind]
+    things = list(things_in(holder, anchor.path, one.path))
+    between = Between(anchor.node, one.node, things, () if is_under_heading else namesakes)
+    if is_card or any(node.heading_level for node in anchor.path[depth:]):
+        return between.has_next_title
+    # A page that has several sections in one element gives each an element of its own, with its title.
+    own_branch = set(map(id, one.path[depth].walk()))
+    is_element = is_in_page(anchor.path[:depth]) and own_branch.isdisjoint(map(id, between.titles))
+    return between.may_part_them(is_one_section=is_under_heading or is_titled(holder) or is_element)
+
+
+def _is_in_like_card(other: NodePath, path: NodePath, depth: int) -> bool:
+    """Whether a namesake lies outside the container at this depth, in one of the same kind that has a text."""
+    fork = _shared_depth(other, path)
+    return (
+        fork < min(depth, len(other) - 1)
+        and other[fork].control_type == path[fork].control_type
+        and any(node.name and node.control_type not in ("Button", "Pane") for node in other[fork].walk())
+    )
 
 
 def _closest(found: Sequence[Found], anchor: Found) -> list[Found]:
@@ -171,14 +204,10 @@ def _gap(one: Rect, other: Rect) -> int:
     return max(boxes.gap(one, other), _TOUCHING_PX)
 
 
-def _in_one_column(one: Rect, other: Rect) -> bool:
-    return one.x < other.right and other.x < one.right
-
-
 def _has_rival(one: Found, anchor: Found, texts: Sequence[Rect]) -> bool:
     """Whether something like the anchor stands in the anchor's column, and in this control's row."""
     return any(
-        _in_one_column(box, anchor.box) and boxes.share_a_row(box, one.box) and not box.intersection(one.box)
+        in_one_column(box, anchor.box) and boxes.share_a_row(box, one.box) and not box.intersection(one.box)
         for box in texts
     )
 

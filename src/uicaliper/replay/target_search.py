@@ -8,7 +8,6 @@ from uicaliper.desktop.tree.labels import label_of
 from uicaliper.desktop.tree.widget_cells import widget_cells
 from uicaliper.model import boxes
 from uicaliper.model.errors import BadInput
-from uicaliper.model.geometry import Rect
 from uicaliper.model.node import Node
 from uicaliper.model.text_lines import TextLine, Word
 from uicaliper.replay.control import Control, Pinned, as_control
@@ -45,7 +44,12 @@ class Search:
 
     def find(self, control: Control, *, wants_field: bool = False) -> Found | None:
         """With `wants_field`, a label stands for its field. Raises `BadInput` for a tie."""
-        found = self._find(control, wants_field=wants_field)
+        try:
+            found = self._find(control, wants_field=wants_field)
+        except Ambiguous as tie:
+            if len(tie.found) != 1 or not self._may_have_unread_namesake(control, Found(*tie.found[0])):
+                raise
+            found = Found(*tie.found[0])
         if found and self._may_have_unread_namesake(control, found):
             subject = f"The window has too many controls to read them all, so another may be {control}"
             remedy = "Give drawn=True to find it in the pixels, a part of the window as within, or a point."
@@ -303,18 +307,24 @@ class Search:
             more = f" and {len(found) - _MOST_LISTED} more" * (len(found) > _MOST_LISTED)
             which = f"are called {control.name!r}" if control.name else f"fit {control}"
             subject = f"Several controls {which}" if found[1:] else f"It is not clear that this is {control}"
-            raise Ambiguous(
-                f"{subject}: {listed}{more}. Say which with role, near, within or nth.", subject, found
+            remedy = (
+                "Say which with role, near, within or nth."
+                if found[1:]
+                else "It may belong to another text. If you mean it, give a nearer text, within or nth."
             )
+            raise Ambiguous(f"{subject}: {listed}{more}. {remedy}", subject, found)
         return found[0] if found else None
 
-    def _like(self, anchor: Found) -> list[Rect]:
-        """The boxes of all that is of the anchor's kind."""
+    def _like(self, anchor: Found) -> list[Node]:
+        """All that is of the anchor's kind."""
         if anchor.path:
             kind = anchor.node.control_type
-            return [node.rect for *_, node in self._paths() if node.rect and node.control_type == kind]
+            return [node for *_, node in self._paths() if node.control_type == kind]
         frame = self._state.frame.rect
-        return [line.box.moved(frame.x, frame.y) for line in self._text.lines(self._state)]
+        return [
+            drawn_node(line.text, "Text", line.box.moved(frame.x, frame.y))
+            for line in self._text.lines(self._state)
+        ]
 
 
 def _holds_rows(node: Node) -> bool:
