@@ -79,7 +79,7 @@ class App(Checks, Dialogs):
     @step
     def hover(self, control: Place, **where: Unpack[Where]) -> None:
         """Move the pointer onto a control, and leave it there."""
-        actions.hover(self._engine, self._target(control, **where))
+        actions.hover(self._engine, self._target(control, presses=False, **where))
 
     @step
     def scroll(
@@ -99,7 +99,7 @@ class App(Checks, Dialogs):
             _check_count(direction.lower(), notches, least=0)
         if not any(turns.values()):
             raise BadInput("Say how far to scroll, as in down=3.")
-        held, target = parse_held(keys), self._target(control, **where)
+        held, target = parse_held(keys), self._target(control, presses=False, **where)
         for direction, notches in turns.items():
             if notches:
                 actions.scroll(self._engine, target, direction, notches, held)
@@ -119,7 +119,7 @@ class App(Checks, Dialogs):
         """Drag a control `to` another or a point, or `by` (dx, dy). The points of `via` count from the start."""
         if (to is None) == (by is None):
             raise BadInput("Say where the drag ends, with either to= or by=.")
-        goal = as_point(by) if to is None else self._target(to)
+        goal = as_point(by) if to is None else self._target(to, presses=False)
         stops = [as_point(point) for point in via]
         actions.drag(self._engine, self._target(control, **where), goal, stops, button, parse_held(keys))
 
@@ -174,8 +174,9 @@ class App(Checks, Dialogs):
         _check_count("times", times, least=1)
         actions.press_chords(self._engine, keys, times)
 
-    def _target(self, control: Place | None, **where: Unpack[Where]) -> Target:
-        return target_of(self._engine, self._place(control, **where), secrets=self._typed, scrolls=True)
+    def _target(self, control: Place | None, *, presses: bool = True, **where: Unpack[Where]) -> Target:
+        place = self._place(control, **where)
+        return target_of(self._engine, place, secrets=self._typed, scrolls=True, presses=presses)
 
 
 def _check_names(names: Sequence[object]) -> None:

@@ -55,7 +55,8 @@ class Action:
 
     def perform(self) -> None:
         engine, step, place, secrets = self._engine, self._step, self._place, self._secrets
-        target, text = target_of(engine, place, secrets=secrets, scrolls=True), step.text or ""
+        target = target_of(engine, place, secrets=secrets, scrolls=True, presses=step.action != "hover")
+        text = step.text or ""
         match step.action:
             case "click":
                 actions.click(engine, target, held_s=actions.PRESS_S)
@@ -67,7 +68,7 @@ class Action:
                 actions.hover(engine, target)
             case "drag":
                 goal = point_in(step.to or "") or self._control(step.to or "")
-                actions.drag(engine, target, target_of(engine, goal, secrets=secrets))
+                actions.drag(engine, target, target_of(engine, goal, secrets=secrets, presses=False))
             case "type":
                 fields.append(engine, target, text, must_show=True)
             case "press":
@@ -108,7 +109,8 @@ class Action:
         if turn is None:
             return scroll_into_view(engine, self._named, secrets=self._secrets)
         place = self._place or wheel_place(engine, self._state, turn[0])
-        actions.scroll(engine, target_of(engine, place, secrets=self._secrets, scrolls=True), *turn)
+        target = target_of(engine, place, secrets=self._secrets, scrolls=True, presses=False)
+        actions.scroll(engine, target, *turn)
         return await_page(engine, self._state)
 
     def _menu(self) -> None:

@@ -30,7 +30,7 @@ from uicaliper.replay.scrolling import scroll_through, scroll_towards
 from uicaliper.replay.target_by_text import LiveText
 from uicaliper.replay.target_in_tree import centre, label, path_to
 from uicaliper.replay.target_obstacles import is_in_page
-from uicaliper.replay.target_point import point_on, steady_point
+from uicaliper.replay.target_point import point_to_press, steady_point
 from uicaliper.steps.masked_text import repeats
 
 _OPENS_S = 1.0  # for a submenu to open under the pointer. Windows waits 0.4 s.
@@ -224,7 +224,7 @@ class OpenMenus:
             part = (
                 view and entry.box.intersection(view)
             ) or entry.box  # Qt's rows may be wider than their list
-            return point_on(engine, entry.path, centre(part)) if entry.path else centre(part)
+            return point_to_press(engine, now, entry.path, centre(part)) if entry.path else centre(part)
 
         return steady_point(engine, state, choose), chosen[0]
 

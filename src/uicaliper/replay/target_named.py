@@ -30,7 +30,7 @@ from uicaliper.replay.target_in_tree import (
     tick_point,
 )
 from uicaliper.replay.target_near import row_of
-from uicaliper.replay.target_point import has_keys, point_on, steady_point
+from uicaliper.replay.target_point import has_keys, point_on, point_to_press, steady_point
 from uicaliper.replay.target_search import Found, Search, is_within
 
 _FOCUS_WAIT_S = 1.0  # for a click to move the focus, where it is not known that it will
@@ -46,13 +46,14 @@ def target_of(
     secrets: Collection[str] = (),
     *,
     scrolls: bool = False,
+    presses: bool = True,
 ) -> "Target":
     """A point counts from the window's outer top left corner. Every target first waits for the window to rest."""
     if where is None:
         return _FocusTarget(engine)
     if isinstance(where, tuple | list):
         return _PointTarget(engine, as_point(where))
-    return NamedTarget(engine, as_control(where, role=role), secrets, scrolls=scrolls)
+    return NamedTarget(engine, as_control(where, role=role), secrets, scrolls=scrolls, presses=presses)
 
 
 def as_point(given: object) -> Point:
@@ -82,6 +83,7 @@ class NamedTarget:
         *,
         wants_field: bool = False,
         scrolls: bool = False,
+        presses: bool = True,
         by_value: bool = False,
         prefers: Sequence[str] = (),
     ) -> None:
@@ -89,12 +91,12 @@ class NamedTarget:
 
         With `scrolls` it is scrolled into view before it is used, if the tree has its place. With `by_value`, a
         drop-down also goes by what it shows. `prefers` has the roles that settle a tie, as of a row with the check
-        box in it.
+        box in it. Without `presses`, as for the wheel, its point may be on a widget that lies on it.
         """
         self._engine, self.wanted, self._wants_field = engine, wanted, wants_field
         # `nth` counts what is in sight, so after scrolling it would mean another control.
         self._scrolls, self._by_value = scrolls and not _is_counted(wanted), by_value
-        self._text, self._prefers = LiveText(engine, secrets), prefers
+        self._text, self._prefers, self._presses = LiveText(engine, secrets), prefers, presses
         self.is_by_text = False
         """Whether the last match was read from pixels."""
 
@@ -267,7 +269,10 @@ class NamedTarget:
                     return point_on(self._engine, path, spot_in(control.rect), exactly=True)
             if "CheckBox" in self._prefers and has_own_tick(control):
                 return point_on(self._engine, path, tick_point(control), exactly=True)
-            return point_on(self._engine, path, click_point((label_around(path) or path)[-1]))
+            middle = click_point((label_around(path) or path)[-1])
+            if self._presses:
+                return point_to_press(self._engine, now, path, middle)
+            return point_on(self._engine, path, middle)
 
         return steady_point(self._engine, state, choose)
 

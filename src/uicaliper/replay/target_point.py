@@ -9,7 +9,9 @@ from uicaliper.model.ports import InputRefused
 from uicaliper.model.window import Window
 from uicaliper.replay.engine import Engine
 from uicaliper.replay.results import ControlNotFound, Point, WindowState
+from uicaliper.replay.target_by_text import picture_of
 from uicaliper.replay.target_in_tree import centre, label, label_around
+from uicaliper.replay.target_item_widgets import beside_widgets
 from uicaliper.replay.target_obstacles import Obstacle, Reach, Risk, blocking_dialog, is_in_page, open_menu
 
 _MOST_POINTS = 24  # to try on one control; asking a page about each takes about 0.1 s
@@ -81,6 +83,13 @@ def point_on(
     if refusal:
         raise refusal
     raise ControlNotFound(f"{label(control)} {obstacle.why} Nothing was clicked.")
+
+
+def point_to_press(engine: Engine, state: WindowState, path: NodePath, wanted: Point) -> Point:
+    """As `point_on`, and also off the widgets that the tree lacks."""
+    point = point_on(engine, path, wanted)
+    clear = beside_widgets(path, point, state.frame, lambda part: picture_of(state.frame.rgb).lines(part))
+    return point_on(engine, path, clear, exactly=True) if clear else point
 
 
 def _obstacle_at(engine: Engine, reach: Reach, point: Point, modal: Window | None) -> Obstacle:
