@@ -351,6 +351,101 @@ def test_a_lone_button_stays_through_an_edit_or_its_own_press_that_changes_its_t
     assert numbers(devices("Bob"), Deed(before[0], commands=True)) == before
 
 
+def record(*texts, fields=(), below="", caption="Delete"):
+    labels = (node("Text", text) for text in texts)
+    bar = node("Pane", "", node("Button", caption, identity="a"), node("Button", "Next", identity="next"))
+    edits = (node("Edit", f"Field {n}", value=text) for n, text in enumerate(fields))
+    return window(node("Pane", "", *labels, *edits), bar, node("Text", below))
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("Ann Abbot", "Fred King"),
+        ("Customer: Ann", "Customer: Bob"),
+        ("Customer:|Ann|Ready", "Customer:|Bob|Ready"),
+        ("Order 7", "Order 8"),
+        ("Invoice:|1009", "Invoice:|1010"),
+        ("A-1009", "A-1010"),
+        ("Note 1", "Note 2"),
+        ("Record 3 of 10", "Record 4 of 10"),
+        ("Acme Inc.", "Aoba Ltd."),
+        ("Buy milk", "Fix the login"),
+        ("report.pdf", "notes.txt"),
+        ("山田", "佐藤"),
+    ],
+)
+def test_under_another_plain_label_a_button_is_another_records(one, other):
+    before, after, again = (numbers(record(*text.split("|")), name="Button") for text in (one, other, other))
+
+    assert {*before} & {*after} == {before[-1]}
+    assert again == after
+    assert numbers(record(*one.split("|")), name="Button") == before
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("Ready", "Saved"),
+        ("Ready", "Greetings, Ann"),
+        ("Deleted A-1009", "Deleted A-1010"),
+        ("Status: green", "Status: red"),
+        ("Result: heads", "Result: tails"),
+        ("Status:|green", "Status:|red"),
+        ("The file was written.", "The disk is full."),
+        ("Fri 1 Jan 23:59", "Sat 2 Jan 00:00"),
+        ("just now", "1 minute ago"),
+        ("Count: 9", "Count: 10"),
+        ("Clicks: 1023", "Clicks: 1024"),
+        ("1 item", "2 items"),
+        ("1234", "12345"),
+        ("Price: $4.50", "Price: $9.00"),
+        ("Took 12 ms", "Took 9 ms"),
+        ("Page 1 of 5", "Page 2 of 5"),
+        ("", "Mind the gap"),
+    ],
+)
+def test_a_status_a_clock_or_a_counter_names_no_record(one, other):
+    before = numbers(record("Ann", *one.split("|"), below="Bereit"))
+
+    assert numbers(record("Ann", *other.split("|"), below="Gespeichert")) == before
+
+
+def test_a_record_is_remembered_while_the_form_is_blank():
+    before = numbers(record("Ann"))
+
+    assert numbers(record("Loading…")) == before
+    assert numbers(record("Bob")) != before
+
+
+def test_two_fields_that_change_together_show_another_record():
+    before = numbers(record(fields=("Ann", "Kobe")))
+
+    assert numbers(record(fields=("Ann", "Osaka"))) == before
+    assert numbers(record(fields=("Bob", "Nara"))) != before
+
+
+def test_a_button_serves_the_record_that_was_asked_for_and_a_key_serves_all():
+    before, key = numbers(record("Ann")), numbers(record("Ann", caption="7"), name="7", handle=2)
+
+    assert numbers(record("Bob"), Deed(chooses=True)) == before
+    assert numbers(record("Cid"), Deed(edits=True)) == before
+    assert numbers(record("Bob", caption="7"), name="7", handle=2) == key
+
+
+def test_a_growing_run_of_messages_names_no_record():
+    said = [f"{one} to {other}" for one in NAMES for other in NAMES]
+    before = numbers(record(*said[:30]))
+
+    assert numbers(record(*said[:33])) == before
+
+
+def test_a_ref_under_a_new_heading_lasts():
+    numbers(devices("Ann"))
+
+    assert numbers(devices("Bob")) == numbers(devices("Bob"))
+
+
 def crowd(*rows):
     """A run of a parent's children: the first row's number, and the name of each."""
     first, *names = rows

@@ -235,6 +235,7 @@ def _deed_of(step: Step, target: Target | None) -> Deed:
         number=target.mark.number if target else 0,
         edits=step.action in EDITS,
         commands=step.action in _CLICKS and target is not None and target.shown.control_type in COMMANDS,
+        chooses=step.action in _CLICKS and target is not None and target.shown.control_type not in COMMANDS,
         may_shift=step.action not in (*EDITS, "hover"),
     )
 

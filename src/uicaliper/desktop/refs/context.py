@@ -42,7 +42,7 @@ class Context:
         )
         outer_items = [node for node in path if node.control_type == "ListItem"][:-1]
         titles += ((f"item {depth}", _first_text(item)) for depth, item in enumerate(outer_items))
-        return [(place, _uncounted(text)) for place, text in titles]
+        return [(place, uncounted(text)) for place, text in titles]
 
     def branch_of(self, path: NodePath) -> _Branch:
         """The items above it, for a tree whose rows are published as a flat list. None stands for unknown ones."""
@@ -77,7 +77,7 @@ def _heading_of(node: Node) -> Node | None:
     return next((part for part in node.walk() if part.heading_level), None)
 
 
-def _uncounted(text: str) -> str:
+def uncounted(text: str) -> str:
     return _COUNT.sub("", text).strip()
 
 
@@ -96,7 +96,7 @@ def _branches_in(view: Node) -> dict[int, _Branch]:
     if (column := next(arrows, 0 if view.control_type == "Tree" else None)) is None:
         return {}
     heads = [line[min(column, len(line) - 1)] for line in lines]
-    names = Counter(_uncounted(cell_text(head)) for head in heads)  # the folders 01 and 02 count nothing
+    names = Counter(uncounted(cell_text(head)) for head in heads)  # the folders 01 and 02 count nothing
     found: dict[int, _Branch] = {}
     above: list[tuple[int, str]] = []  # the open branches, each after its indent
     # A row before the first that was read, or one without a box, may be a branch that is open.
@@ -111,6 +111,6 @@ def _branches_in(view: Node) -> dict[int, _Branch]:
         found[id(row)] = (*(None,) * is_cut, *(text for _, text in above))
         if is_open:
             above.append(
-                (head.rect.x, bare if names[bare := _uncounted(cell_text(head))] == 1 else cell_text(head))
+                (head.rect.x, bare if names[bare := uncounted(cell_text(head))] == 1 else cell_text(head))
             )
     return found

@@ -11,9 +11,12 @@ from typing import NamedTuple
 import msgspec
 from msgspec.structs import replace
 
+from uicaliper.desktop.refs.subjects import MOST_SUBJECTS
+
 UNKNOWN = "?"
 
 _IN_PLACE_PX = 4  # a highlight moves the ink of a text by this much
+_FIELDS_OF_A_RECORD = 2  # that change together; a button such as Browse fills one
 _MOST_AWAY = 5000  # marks that are kept for controls that are not in the window
 
 
@@ -30,6 +33,9 @@ class Mark(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The texts that go with it."""
     titles: tuple[tuple[str, str], ...] = ()
     """The headings and groups that it is under, each as where it stands and what it says."""
+    labels: tuple[str, ...] = ()
+    fields: tuple[str, ...] = ()
+    """For a button in no row, these two say which record its form shows."""
     branch: tuple[str, ...] = ()
     """In a tree, the items above it, outermost first. It begins with `UNKNOWN` if not all of them are known."""
     place: tuple[int, int] = (0, 0)
@@ -58,6 +64,8 @@ class Deed(NamedTuple):
     """It put a text or a choice into a control, which changes how a row reads but not which it is."""
     commands: bool = False
     """It pressed a button, which may have removed the button's row."""
+    chooses: bool = False
+    """It clicked an item, a tab or a choice, and so asked for the record that a form then shows."""
     may_shift: bool = False
     """It may have scrolled or removed rows."""
 
@@ -79,6 +87,9 @@ def follow(old: Sequence[Mark], new: Sequence[Mark], deed: Deed) -> tuple[list[M
                 now,
                 number=was.number,
                 branch=was.branch if _is_part_of(now.branch, was.branch) else now.branch,
+                # A form may be blank for a moment, between two records.
+                labels=was.labels if {*now.labels} < {*was.labels} and not _is_own(deed, was) else now.labels,
+                fields=was.fields if {*now.fields} < {*was.fields} and not _is_own(deed, was) else now.fields,
                 is_secret=was.is_secret or now.is_secret,
                 is_row=was.is_row or now.is_row,
             )
@@ -135,9 +146,15 @@ class _Namesakes:
         is_lone = not (was.is_row or now.is_row)
         if is_lone:
             # A heading may repeat a field as it is filled, and Next stays the button that was just pressed.
-            is_own_doing = not was.is_away and (self._deed.edits or self._deed.number == was.number)
+            if not was.is_away and (self._deed.edits or self._deed.number == was.number):
+                return True
             old = dict(was.titles)
-            return is_own_doing or all(old.get(place, text) == text for place, text in now.titles)
+            is_other_record = _replaced(was.labels, now.labels) or (
+                _replaced(was.fields, now.fields) >= _FIELDS_OF_A_RECORD
+            )
+            return all(old.get(place, text) == text for place, text in now.titles) and (
+                _is_own(self._deed, was) or not is_other_record
+            )
         before, after = ({text for _, text in mark.titles} for mark in (was, now))
         before -= {*was.row[1:]}  # a card's price may be a heading
         return before <= after or after <= before or (self._deed.edits and self._deed.number == was.number)
@@ -147,6 +164,9 @@ class _Namesakes:
         lone = [mark for mark in self._known if not mark.is_row]
         for index, now in enumerate(self._new):
             same = [was for was in lone if not now.is_row and _is_same_lone(was, now)]
+            # One object has a mark for each record that it has served.
+            same = [was for was in same if self._keeps_titles(was, now)]
+            same = [was for was in same if not was.is_away] or same
             if len(same) == 1:
                 yield index, same[0]
 
@@ -248,6 +268,18 @@ class _Namesakes:
                 is_same = _is_in_column(was, now) if now.is_drawn else was.identity == now.identity != ""
                 if is_same or (now.is_in_table and (was.place, was.page) == (now.place, now.page)):
                     yield index, was
+
+
+def _is_own(deed: Deed, was: Mark) -> bool:
+    """Whether the form shows what the deed asked for."""
+    return not was.is_away and (deed.edits or deed.chooses or deed.number == was.number)
+
+
+def _replaced(old: Sequence[str], new: Sequence[str]) -> int:
+    """How many texts gave way to others. One that only comes or goes is a message."""
+    if len(new) == MOST_SUBJECTS:  # the first may only have been pushed out
+        old = old[next((n for n, text in enumerate(old) if text in new), 0) :]
+    return min(len({*old} - {*new}), len({*new} - {*old}))
 
 
 def _size(marks: Sequence[Mark]) -> int:

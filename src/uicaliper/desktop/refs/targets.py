@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from uicaliper.desktop.refs.context import Context
 from uicaliper.desktop.refs.following import UNKNOWN, Mark
+from uicaliper.desktop.refs.subjects import Subjects, subjects_in
 from uicaliper.desktop.tree.addresses import find_page, with_masked_page_address
 from uicaliper.desktop.tree.controls import (
     TEXT_FIELDS,
@@ -102,7 +103,7 @@ class _Surroundings:
     def __init__(self, root: Node, pop_ups: Sequence[Rect]) -> None:
         self._root, self._pop_ups = root, pop_ups
         self._address = page.url if (page := find_page(root)) else ""
-        self._context = Context(root)
+        self._context, self._subjects = Context(root), subjects_in(root)
         self._texts: dict[int, list[tuple[Node, str]]] = {}
         self._tops: dict[int, list[tuple[int, int]]] = {}
         self._asked: dict[int, list[str]] = {}
@@ -149,6 +150,7 @@ class _Surroundings:
             else:
                 place = number or (len(path), 0)
                 is_row = bool(number) or chains[_chain_of(path)] > 1 or _item_around(path) is not None
+            subjects = Subjects() if is_row else self._subjects.get(id(node), Subjects())
             mark = Mark(
                 kind=kind,
                 # Qt makes a new object for a column's title whenever it is asked.
@@ -156,6 +158,8 @@ class _Surroundings:
                 page=_digest(self._address),
                 row=tuple(_digest(_as_read(text) if is_drawn(node) else text) for text in row),
                 titles=tuple((at, _digest(text)) for at, text in self._context.titles_over(path)),
+                labels=tuple(map(_digest, subjects.labels)),
+                fields=tuple(map(_digest, subjects.fields)),
                 branch=tuple(UNKNOWN if t is None else _digest(t) for t in self._context.branch_of(path)),
                 place=place,
                 is_drawn=is_drawn(node),
