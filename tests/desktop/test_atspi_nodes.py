@@ -35,6 +35,16 @@ def test_texts_that_stand_apart_on_a_page_are_not_joined(texts, joined):
     )
 
 
+def test_the_first_line_of_a_rich_text_editor_is_not_doubled():
+    editor = Accessible(("", "/"), role=79, in_page=True, depth=1, text="one\ufffc")
+    editor.children = [
+        Accessible(("", "/1"), editor, in_page=True, role=Role.STATIC, name="one", complete=True),
+        Accessible(("", "/2"), editor, in_page=True, role=Role.PARAGRAPH, name="two", complete=True),
+    ]
+
+    assert [part.name for part in NodeBuilder("chromium", 1).build(editor).children] == ["one", "two"]
+
+
 @pytest.mark.parametrize(
     ("toolkit", "fields", "is_checkable"),
     [

@@ -38,7 +38,7 @@ WS_CAPTION, WS_MAXIMIZE, WS_DISABLED = 0x00C00000, 0x01000000, 0x08000000
 WS_VISIBLE, WS_MINIMIZE, WS_CHILD = 0x10000000, 0x20000000, 0x40000000
 SMTO_ABORTIFHUNG, SMTO_ERRORONEXIT = 0x02, 0x20
 OBJID_WINDOW, OBJID_MENU, OBJID_CLIENT = 0, -3, -4
-_GWL_STYLE = -16
+_GWL_STYLE, _ES_MULTILINE = -16, 0x0004
 _LONGEST_CLASS_NAME = 256
 _PER_MONITOR_AWARE, _PER_MONITOR_AWARE_V2 = -3, -4
 
@@ -265,6 +265,10 @@ def _make_process_aware() -> None:
 
 def as_rect(box: RECT) -> Rect:
     return Rect(box.left, box.top, box.right - box.left, box.bottom - box.top)
+
+
+def is_multiline(edit: int) -> bool:
+    return bool(style_of(edit) & _ES_MULTILINE)
 
 
 def style_of(handle: int) -> int:

@@ -81,6 +81,8 @@ class Node(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, rename
     """Sorted; from `checkable`, `checked`, `collapsed`, `disabled`, `expanded`, `focused`, `invalid`, `mixed`,
     `modal`, `offscreen`, `pressed`, `readonly`, `required`, `selected` and `unpressed`."""
     is_password: bool = False
+    is_multiline: bool | None = None
+    """Whether an `Edit` takes line breaks. None if the toolkit does not say."""
     description: str = ""
     """The tooltip or description of a control that has no name. Never read from a field, which may repeat its text."""
     is_window: bool = False

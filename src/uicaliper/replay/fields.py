@@ -1,6 +1,7 @@
 """Set what a field, a cell or a check box holds, and see that it does."""
 
 import contextlib
+import re
 from collections.abc import Collection
 from functools import partial
 
@@ -18,6 +19,7 @@ from uicaliper.replay.actions import PRESS_S, KeyboardTarget, type_into
 from uicaliper.replay.control import Control
 from uicaliper.replay.engine import Engine
 from uicaliper.replay.field_dates import fill_date, is_date
+from uicaliper.replay.field_lines import TALLEST_LINE_PX, has_lines, has_room_for_lines
 from uicaliper.replay.field_sliders import set_slider
 from uicaliper.replay.field_text import has_taken, is_drawn_as, is_end_of
 from uicaliper.replay.plan_script import check_typable
@@ -29,7 +31,7 @@ from uicaliper.replay.target_obstacles import is_in_page
 from uicaliper.steps.masked_text import repeats
 from uicaliper.steps.tree_diff import diff_trees
 
-_TALLEST_LINE_PX = 48  # a taller field may wrap its text
+_FIRST_LINE_S = 2.0  # for a field to draw what was typed, or its blinking caret
 _EDITOR_S = 1.0  # for a cell to open its editor
 _LONGEST_QUOTE = 200
 _FULL = 0.75  # of a field's width: text this wide may go on beyond its edge
@@ -55,12 +57,15 @@ def fill(
     if not target.is_by_text and not _takes_text(field):
         remedy = "Use select." if field.control_type == "ComboBox" else "Name a field that can be edited."
         raise BadInput(f"{name} takes no text. {remedy}")
-    if ("\t" in text and (target.is_by_text or not _has_lines(field))) or (
-        not _has_lines(field) and {"\n", "\r"} & {*text}
-    ):
+    first_line, lines = re.split(r"[\t\r\n]", text, maxsplit=1)[0], _has_lines(field)
+    if first_line != text and (lines is False or ("\t" in text and target.is_by_text)):
         raise BadInput(f"A tab or a line break would leave {name}. Fill it without, and then press that key.")
     held = target.focus()
-    _replace_text(engine, field, text, held, is_known=not (target.is_by_text or field.is_password))
+    safe = text if lines else first_line
+    _replace_text(engine, field, safe, held, is_known=not (target.is_by_text or field.is_password))
+    if safe != text:
+        _check_room_for_lines(engine, name, field)
+        type_into(engine, held, text[len(safe) :], must_stay=True)
     with contextlib.suppress(WindowGone):  # the last digit of a PIN may close the window
         if target.is_by_text and field.rect and not is_secret:
             _check_drawn(engine, name, field.rect, text, secrets)
@@ -81,7 +86,7 @@ def append(engine: Engine, target: KeyboardTarget, text: str, *, must_show: bool
     ):
         raise BadInput(f"{label(field)} is read-only, so nothing was typed. Name a field that can be edited.")
     # A terminal need not echo, and a Tab or an Enter may be all that was meant.
-    can_tell = field and field.value is not None and not (holds_secret(field) or _has_lines(field))
+    can_tell = field and field.value is not None and not holds_secret(field) and _has_lines(field) is False
     before = engine.look_briefly().tree if must_show and can_tell and text.isprintable() else None
     type_into(engine, field, text)
     if not (field and before):
@@ -145,9 +150,21 @@ def _takes_text(field: Node) -> bool:
     return field.control_type in TEXT_FIELDS and "readonly" not in field.states
 
 
-def _has_lines(field: Node) -> bool:
-    is_tall = field.rect is not None and field.rect.h > _TALLEST_LINE_PX
-    return is_tall or field.class_name == "textarea" or "\n" in _value_of(field)
+def _has_lines(field: Node) -> bool | None:
+    return has_lines(field, _value_of(field))
+
+
+def _check_room_for_lines(engine: Engine, name: str, field: Node) -> None:
+    """Once it holds the first line."""
+
+    def has_room(now: WindowState) -> bool:
+        return field.rect is not None and has_room_for_lines(now.frame, field.rect)
+
+    if not has_room(engine.watch(has_room, patience_s=_FIRST_LINE_S)):
+        raise BadInput(
+            f"{name} seems to have one line, which a tab or a line break would leave, so only the text before that "
+            "was typed. If it does take more, add the rest with type."
+        )
 
 
 def _value_of(field: Node) -> str:
@@ -163,7 +180,7 @@ def _replace_text(engine: Engine, field: Node, text: str, held: Node | None, *, 
     """Ctrl+A would not do: in Tk and Motif it goes to the start of the line."""
     if _value_of(field) or not is_known:
         # A field that looks tall enough for lines may have only one, as at scale 2. Qt's then ignores Ctrl here.
-        reaches: list[tuple[Modifier, ...]] = [(), ("Ctrl",)] if _has_lines(field) else [()]
+        reaches: list[tuple[Modifier, ...]] = [()] if _has_lines(field) is False else [(), ("Ctrl",)]
         for held_keys in reaches:
             engine.press(KEY_CODES["End"], held_keys)
         for held_keys in reaches:
@@ -219,7 +236,7 @@ def _check_drawn(engine: Engine, name: str, box: Rect, text: str, secrets: Colle
             return "" if text.strip() and face and not picture.surfaces.holes(face) else None
         is_full = (
             sum(line.box.w for line in lines) >= _FULL * part.w
-            or len(lines) * lines[0].box.h * 2 > part.h > _TALLEST_LINE_PX
+            or len(lines) * lines[0].box.h * 2 > part.h > TALLEST_LINE_PX
         )
         if (
             is_drawn_as(reading, text)

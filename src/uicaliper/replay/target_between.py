@@ -26,7 +26,7 @@ _FARTHEST_LABEL = 1  # heights of a field, above it
 
 
 class Between:
-    """`things` are the texts and the controls around the anchor, and `namesakes` the boxes of those like the control."""
+    """`things` are the texts and controls around the anchor, and `namesakes` the boxes of the control's."""
 
     def __init__(
         self, anchor: Node, control: Node, things: Sequence[Node], namesakes: Sequence[Rect]

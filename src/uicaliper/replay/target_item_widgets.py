@@ -42,7 +42,7 @@ class _Gap(NamedTuple):
 def beside_widgets(
     path: NodePath, wanted: Point, frame: Frame, read: Callable[[Rect], Sequence[TextLine]]
 ) -> Point | None:
-    """A point of the item that no widget takes, or None if no widget shows. `read` gives the lines in a part of the frame.
+    """A point of the item that no widget takes, or None if none shows. `read` reads a part of the frame.
 
     That is on the item's own text, or else on its bare background. Raises `ControlNotFound` if widgets fill it.
     """

@@ -204,7 +204,9 @@ class NamedTarget:
             same_field = self if self._prefers else NamedTarget(self._engine, wanted, wants_field=True)
             self._engine.click(same_field._point_from(state, _text_part if has_arrows else None))
             _await_focus(self._engine, field, same_field.match)
-        self._engine.press(KEY_CODES["End"], ("Ctrl",) if "\n" in (field.value or "") else ())
+        self._engine.press(
+            KEY_CODES["End"], ("Ctrl",) if field.is_multiline or "\n" in (field.value or "") else ()
+        )
         return field
 
     def _focus_by_pixels(self, state: WindowState, field: Node) -> None:

@@ -76,6 +76,9 @@ class PlainElement:
     def text_box_kind(self):
         return self._control.facts.get("window")
 
+    def is_multiline_box(self):
+        return self._control.facts.get("multiline", False)
+
     def content(self, wanted):
         return self._content().get(wanted)
 

@@ -51,7 +51,9 @@ class NodeBuilder:
         if obj.summary:
             return replace(node, children=self._rows(obj, clip))
         parts = [self._part(child, clip) if child.complete else None for child in obj.children]
-        if obj.text and obj.text.strip(EMBEDDED) and node.value is None:
+        # Chromium's own text of a rich-text editor only repeats that of its children.
+        is_repeat = self._toolkit == "chromium" and len(parts) > (obj.text or "").count(EMBEDDED)
+        if obj.text and obj.text.strip(EMBEDDED) and node.value is None and not is_repeat:
             return self._with_children(obj, node, _interleave(obj.text, parts))
         return self._with_children(obj, node, [part for part in parts if part])
 
@@ -85,6 +87,7 @@ class NodeBuilder:
             value_length=obj.text_length if cut_short else None,
             states=tuple(sorted(states)),
             is_password=obj.role == Role.PASSWORD,
+            is_multiline=self._is_multiline(obj) if kind == "Edit" else None,
             description="" if name else obj.description,
             heading_level=(int(level) if level.isdecimal() else 2) if obj.role == Role.HEADING else None,
             url=obj.url,
@@ -93,6 +96,13 @@ class NodeBuilder:
             is_crowd=obj.is_crowded and obj.omitted,
             identity=obj.ref[1] if self._identities else "",
         )
+
+    def _is_multiline(self, obj: Accessible) -> bool | None:
+        if obj.states & State.MULTI_LINE:
+            return True
+        if obj.in_page and obj.attributes.get("tag") != "input":
+            return None  # a browser gives a rich-text editor one line, unless the page says otherwise
+        return False if obj.states & State.SINGLE_LINE or self._toolkit in ("qt", "gtk4") else None
 
     def _is_checkable(self, obj: Accessible) -> bool:
         """For what has a tick or is a switch, though its type does not say so."""

@@ -51,6 +51,7 @@ class State:
     SELECTED = 1 << 23
     SENSITIVE = 1 << 24
     SHOWING = 1 << 25
+    SINGLE_LINE = 1 << 26
     VISIBLE = 1 << 30
     MANAGES_DESCENDANTS = 1 << 31
     INDETERMINATE = 1 << 32

@@ -4,7 +4,7 @@ import re
 
 from uicaliper.backends.msaa import messages
 from uicaliper.backends.msaa.accessible import Accessible
-from uicaliper.backends.win32_api import WS_DISABLED, api, class_of, style_of
+from uicaliper.backends.win32_api import WS_DISABLED, api, class_of, is_multiline, style_of
 from uicaliper.model.node import Node
 
 _BS_TYPEMASK, _ES_READONLY = 0xF, 0x0800
@@ -100,6 +100,7 @@ def node_of_window(handle: int, accessible: Accessible | None, max_value_chars: 
         value_length=length if length > len(value or "") else None,
         states=_states_of(bits, kind),
         is_password=is_password,
+        is_multiline=is_multiline(handle) if is_edit else None,
     )
     return node if api.IsWindow(handle) else None
 

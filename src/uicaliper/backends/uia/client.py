@@ -19,7 +19,7 @@ from comtypes import BSTR, COMMETHOD, GUID, HRESULT, IUnknown
 from comtypes.automation import VARIANT
 
 from uicaliper.backends.uia.element import Cached, Content
-from uicaliper.backends.win32_api import TextBoxKind
+from uicaliper.backends.win32_api import TextBoxKind, is_multiline
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -91,6 +91,9 @@ class AutomationElement:
     def text_box_kind(self) -> TextBoxKind | None:
         handle = self[Cached.NativeWindowHandle]
         return self._client.text_box_kind(handle) if handle else None
+
+    def is_multiline_box(self) -> bool:
+        return is_multiline(self[Cached.NativeWindowHandle])
 
     @property
     def kind(self) -> str:

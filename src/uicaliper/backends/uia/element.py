@@ -79,6 +79,9 @@ class Element(Protocol):
     def text_box_kind(self) -> TextBoxKind | None:
         """What kind of text box its own window is now. None if it has no window, or that is no text box."""
 
+    def is_multiline_box(self) -> bool:
+        """For one whose own window is a text box."""
+
     def content(self, wanted: Content) -> Any: ...
 
     def text(self, max_chars: int) -> str:

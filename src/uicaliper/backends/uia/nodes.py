@@ -21,6 +21,7 @@ _TOGGLE_STATES = {1: "checked", 2: "mixed"}
 _EXPAND_STATES = {0: "collapsed", 1: "expanded", 2: "expanded"}
 _PRESSED_STATES = {0: "unpressed", 1: "pressed"}
 _ARIA_INVALID = re.compile(r"(?:^|;)invalid=(?!false)")
+_QT_FIELDS = {"QLineEdit": False, "QTextEdit": True, "QPlainTextEdit": True}
 _STATE_SYSTEM_PRESSED, _STATE_SYSTEM_PROTECTED = 0x8, 0x20000000  # of OleAcc.h
 # The text pattern cannot tell its length, so a long text is read up to this in order to count it.
 _COUNTED_CHARS = 1_000_000
@@ -101,11 +102,21 @@ def describe(element: Element, max_value_chars: int, *, is_cell: bool = False) -
         value_length=len(value) if value and len(value) > max_value_chars else None,
         states=_states(element, kind),
         is_password=is_password,
+        is_multiline=_is_multiline(element, is_box=box_kind == "plain") if kind == "Edit" else None,
         description=_tooltip(element) if kind in DESCRIBED_TYPES and not name else "",
         heading_level=level if level in _HEADING_LEVELS else None,
         url=url,
         children_omitted=is_value_unknown,
     )
+
+
+def _is_multiline(element: Element, *, is_box: bool) -> bool | None:
+    """UI Automation has no property for it, and a text box of XAML does not tell."""
+    if is_box:
+        return element.is_multiline_box()
+    if "multiline=true" in clean(element[Cached.AriaProperties]).split(";"):
+        return True
+    return _QT_FIELDS.get(clean(element[Cached.ClassName]))
 
 
 def _kind(element: Element) -> str:
