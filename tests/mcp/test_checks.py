@@ -119,6 +119,18 @@ def test_a_folder_is_checked_against_git_and_its_evidence_committed(mcp, root):
     assert len(git(root, "show", "--name-only", "--format=", "HEAD").split()) == 11
 
 
+def test_the_reply_warns_of_settings_that_match_no_screen(mcp, root):
+    Form().save(root / "same/a.png")
+    Form().save(root / "also/a.png")
+    (root / "uicaliper.toml").write_text('[screens."pritn/*"]\nmode = "refactor"\n')
+    try:
+        text = mcp.text("verify_screenshots", before="same", after="also")
+    finally:
+        (root / "uicaliper.toml").unlink()
+
+    assert text.endswith("Warning: No screen matches 'pritn/*', so its settings are not used.")
+
+
 def test_a_new_screen_cannot_be_given_a_baseline_and_a_changed_one_is_not_shown(mcp, root):
     for folder in ("one", "two"):
         Form(save_dx=9 * (folder == "two")).save(root / folder / "a.png")

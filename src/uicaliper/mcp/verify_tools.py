@@ -1,6 +1,10 @@
 """Tools that compare screenshots, or a window with its snapshot."""
 
+import contextlib
+import logging
 import os
+import threading
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -16,6 +20,7 @@ from uicaliper.model.errors import BadInput, Unavailable
 from uicaliper.model.findings import Mode
 from uicaliper.model.settings import Config, Rules
 from uicaliper.verify.check import check, default_name, load_config, overridden
+from uicaliper.verify.reports.text import terminal_safe
 from uicaliper.verify.screen_folders import are_folders
 from uicaliper.verify.snapshot_files import DEFAULT_STORE, scene_of
 
@@ -80,11 +85,33 @@ def _verify_screenshots(given: VerifyScreenshots, call: Call) -> str:
         scale=given.scale,
     )
     if are_folders(given.before, given.after):
-        return _reply(number, _check_folders(given, config, call), settings, call)
+        with _logged() as remarks:
+            run = _check_folders(given, config, call)
+        return "\n".join((_reply(number, run, settings, call), *remarks))
     images = fetch_images(given.before, given.after, given.reference or None)
     checked = _check_pair(images, config, given.name or default_name(images.after))
     call.workspace.note_check(filter(None, (given.before, given.reference)), passed=checked.result.passed)
     return _reply(number, checked, settings, call)
+
+
+@contextlib.contextmanager
+def _logged() -> Iterator[list[str]]:
+    """What this thread tells the log of a folder run, such as that a pattern matches no screen."""
+    lines: list[str] = []
+    log, thread = logging.getLogger("uicaliper.verify.folders"), threading.get_ident()
+
+    def keep(record: logging.LogRecord) -> bool:
+        if record.thread == thread and record.levelno >= logging.INFO:
+            lines.append(
+                "Warning: " * (record.levelno >= logging.WARNING) + terminal_safe(record.getMessage())
+            )
+        return True
+
+    log.addFilter(keep)
+    try:
+        yield lines
+    finally:
+        log.removeFilter(keep)
 
 
 def _check_pair(images: Images, config: Config, name: str) -> PairCheck:
