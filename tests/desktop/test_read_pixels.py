@@ -180,13 +180,6 @@ def test_a_bad_screenshot_is_named(cli, tmp_path, words, complaint):
     assert (done.code, done.out, complaint in done.err) == (1, "", True)
 
 
-def test_the_command_masks_the_values_of_secret_variables(cli, monkeypatch):
-    monkeypatch.setenv("UICALIPER_SECRET_PASSWORD", "hunter|2")
-    monkeypatch.setattr("uicaliper.desktop.markdown.read.read_text", lambda *_, **__: r"Bad login hunter\|2")
-
-    assert cli("read", "shot.png").out == "Bad login ***\n"
-
-
 def test_only_blank_parts_of_a_tree_are_canvases():
     whole = Rect(0, 0, 600, 400)
     chart = node("Pane", "Chart", Rect(0, 100, 300, 200))

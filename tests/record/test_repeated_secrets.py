@@ -6,11 +6,12 @@ import pytest
 from msgspec.structs import replace
 
 from tests.support.waiting import DEADLINE_S
+from uicaliper.desktop.tree.known_secrets import KnownSecrets
 from uicaliper.model.inputs import KeyInput, MouseInput
 from uicaliper.model.keys import KEY_CODES
 from uicaliper.model.node import Node
 from uicaliper.record.masking import Masker
-from uicaliper.record.repeats import KnownSecrets, MaskedTyping, RepeatHider
+from uicaliper.record.repeats import MaskedTyping, RepeatHider
 from uicaliper.replay.act import _passwords_in, _pieces
 
 

@@ -176,7 +176,9 @@ def _run(argv: Sequence[str] | None, prog: str | None) -> int:
         log.error("Interrupted before the work was done.")
         return exit_codes.COULD_NOT_RUN
     except (UicaliperError, OSError) as error:
-        log.error("%s", error, exc_info=debug)
+        from uicaliper.desktop.tree.passwords import masked
+
+        log.error("%s", masked(str(error)), exc_info=debug)  # it may quote a window's title
         return exit_codes.for_error(error)
     except MemoryError:
         log.error("%s", OUT_OF_MEMORY, exc_info=debug)

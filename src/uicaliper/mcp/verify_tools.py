@@ -14,7 +14,6 @@ from uicaliper.files.image_source import Fetched, Images, fetch_images
 from uicaliper.files.settings import find_config
 from uicaliper.mcp.checks import CheckedScreen, FolderCheck, PairCheck, digests_of
 from uicaliper.mcp.finding_tools import first_reply
-from uicaliper.mcp.passwords import snapshot_of
 from uicaliper.mcp.tool import Arguments, BoxArgument, Call, Tool, WindowArguments, about, on_thread
 from uicaliper.model.errors import BadInput, Unavailable
 from uicaliper.model.findings import Mode
@@ -144,11 +143,11 @@ def _check_folders(given: VerifyScreenshots, config: Config, call: Call) -> Fold
 
 
 def _snapshot(given: Snapshot, call: Call) -> str:
-    from uicaliper.verify.snapshots import save_snapshot
+    from uicaliper.verify.snapshots import save_snapshot, take_snapshot
 
     path = call.workspace.snapshot_file(given.name)
     rules = overridden(load_config(), ignore=given.ignore).rules_for(given.name)
-    image = snapshot_of(call.window(given), rules, timeout_s=_TIMEOUT_S, stop=call.over)
+    image = take_snapshot(call.window(given), rules, timeout_s=_TIMEOUT_S, stop=call.over)
     replaces = os.path.lexists(path)
     # What the caller ignores is left out of these rules, or ignoring everything would get past them.
     plain = load_config().rules_for(given.name)
@@ -195,12 +194,12 @@ def _measured(image: Fetched) -> list[str]:
 
 def _compare(given: Compare, call: Call) -> str:
     from uicaliper.verify.inside import without_frames
-    from uicaliper.verify.snapshots import read_snapshot
+    from uicaliper.verify.snapshots import read_snapshot, take_snapshot
 
     number, settings = call.checks.begin(), find_config(Path.cwd())
     config = overridden(load_config(settings or False), mode=given.mode, ignore=given.ignore)
     before = read_snapshot(Path(DEFAULT_STORE), given.name)
-    after = snapshot_of(
+    after = take_snapshot(
         call.window(given), config.rules_for(given.name), timeout_s=_TIMEOUT_S, stop=call.over
     )
     if given.inside:

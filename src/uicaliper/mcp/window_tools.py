@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from uicaliper.desktop.markdown.read import read_text
 from uicaliper.files.images import decode
 from uicaliper.files.png import header
-from uicaliper.mcp.passwords import COVERED, picture_of, snapshot_of
+from uicaliper.mcp.passwords import picture_of
 from uicaliper.mcp.pictures import captioned, fit, frame_of
 from uicaliper.mcp.tool import (
     Arguments,
@@ -56,6 +56,7 @@ class CaptureWindow(WindowArguments, frozen=True, kw_only=True):
 
 def _capture_window(given: CaptureWindow, call: Call) -> Reply:
     from uicaliper.desktop.capture import cropped
+    from uicaliper.desktop.password_covers import COVERED
 
     region = Rect(*given.region) if given.region else None
     if given.path is not None:
@@ -76,11 +77,11 @@ def _capture_window(given: CaptureWindow, call: Call) -> Reply:
 
 def _save_capture(given: CaptureWindow, name: str, region: Rect | None, call: Call) -> Reply:
     """The file is a snapshot, so it names controls and hides secrets as one does."""
-    from uicaliper.verify.snapshots import save_snapshot
+    from uicaliper.verify.snapshots import save_snapshot, take_snapshot
 
     call.workspace.check_capture(name)
     window = call.window(given)
-    image = snapshot_of(window, Rules(), timeout_s=_REST_S, stop=call.over, region=region, must_rest=False)
+    image = take_snapshot(window, Rules(), timeout_s=_REST_S, stop=call.over, region=region, must_rest=False)
     with call.workspace.saving_capture(name) as path:
         save_snapshot(path, image)
     assert isinstance(image.content, bytes)

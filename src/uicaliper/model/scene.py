@@ -24,6 +24,8 @@ class Scene(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     """Of the monitor: 1 at 96 dpi."""
     notes: tuple[str, ...] = ()
     """What a comparison with this image should mention."""
+    hides: tuple[str, ...] = ()
+    """The variables whose values the window showed, and that are hidden here. `act` stands for what that typed."""
 
 
 Scenes = tuple[Scene, Scene]

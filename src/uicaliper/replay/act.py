@@ -11,6 +11,8 @@ from uicaliper.desktop.refs.book import Book
 from uicaliper.desktop.refs.following import Deed
 from uicaliper.desktop.refs.targets import COMMANDS, Target
 from uicaliper.desktop.tree.controls import TEXT_FIELDS, holds_focus
+from uicaliper.desktop.tree.known_secrets import KnownSecrets
+from uicaliper.desktop.tree.passwords import Typed, typed_into
 from uicaliper.desktop.tree.secrets import holds_secret
 from uicaliper.desktop.windows import Admit
 from uicaliper.model.errors import UicaliperError, WindowGone, WindowMinimised
@@ -18,10 +20,8 @@ from uicaliper.model.node import Node
 from uicaliper.model.ports import NotAnswering, Tree
 from uicaliper.model.text_lines import folded
 from uicaliper.model.window import Window, with_dialogs
-from uicaliper.record.repeats import KnownSecrets
 from uicaliper.replay.act_actions import Action
 from uicaliper.replay.act_reply import candidates, focus_change, new_refs, tree_changes
-from uicaliper.replay.act_secrets import Typed, typed_into
 from uicaliper.replay.act_steps import EDITS, Step, check_all
 from uicaliper.replay.engine import Engine, open_engine
 from uicaliper.replay.results import Ambiguous, ControlNotFound, WindowState

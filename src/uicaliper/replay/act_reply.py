@@ -9,10 +9,10 @@ from uicaliper.desktop.refs.book import ref_of
 from uicaliper.desktop.refs.targets import Target
 from uicaliper.desktop.tree.cells import cell_text, focus_path
 from uicaliper.desktop.tree.controls import caption_of
+from uicaliper.desktop.tree.known_secrets import KnownSecrets
 from uicaliper.desktop.tree.labels import label_of
 from uicaliper.model.node import Node
 from uicaliper.model.steps import TreeDiff
-from uicaliper.record.repeats import KnownSecrets
 from uicaliper.replay.act_actions import target_for
 from uicaliper.replay.results import Ambiguous, MayBeUnread, WindowState
 from uicaliper.replay.target_in_tree import centre, described, is_shown

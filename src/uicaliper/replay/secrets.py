@@ -11,12 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from uicaliper.desktop.tree.controls import TEXT_FIELDS, dialog_of, paths
+from uicaliper.desktop.tree.known_secrets import without_secret_parameters
 from uicaliper.model.actions import MASK
 from uicaliper.model.frame import BACKDROP, Pixels
 from uicaliper.model.geometry import Rect, overlap
 from uicaliper.model.node import Node
 from uicaliper.model.steps import StepTarget
-from uicaliper.record.repeats import without_secret_parameters
 from uicaliper.replay.results import WindowState
 from uicaliper.replay.target_in_tree import centre, find_recorded, has_identity
 from uicaliper.steps.reports.changed_areas import changed_areas

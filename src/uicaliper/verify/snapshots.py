@@ -16,11 +16,14 @@ from PIL import Image
 
 from uicaliper.desktop import connect
 from uicaliper.desktop.capture import capture, cropped
+from uicaliper.desktop.password_covers import without_passwords
 from uicaliper.desktop.rest import Restless, WindowAtRest, is_in_sight, pointer_aside, settle
 from uicaliper.desktop.tree.addresses import with_masked_page_address
+from uicaliper.desktop.tree.passwords import check_known, known_passwords, masked
 from uicaliper.desktop.tree.reading import VISIBLE_ROWS, read_tree
 from uicaliper.desktop.tree.secrets import holds_secret, without_secret_cells
 from uicaliper.files.image_source import Fetched, fetch
+from uicaliper.files.images import decode
 from uicaliper.files.whole_file import write_whole
 from uicaliper.model import boxes
 from uicaliper.model.errors import BadInput, NoTree, Unavailable
@@ -37,7 +40,7 @@ from uicaliper.verify.check import ConfigSource, check, load_config, overridden
 from uicaliper.verify.controls import paired_controls, quoted
 from uicaliper.verify.inside import without_frames
 from uicaliper.verify.judge import ignored_boxes
-from uicaliper.verify.snapshot_files import DEFAULT_STORE, snapshot_names, snapshot_path, with_scene
+from uicaliper.verify.snapshot_files import DEFAULT_STORE, scene_of, snapshot_names, snapshot_path, with_scene
 
 log = logging.getLogger(__name__)
 
@@ -99,7 +102,13 @@ def read_snapshot(store: Path, name: str) -> Fetched:
         near = difflib.get_close_matches(name, snapshot_names(store), n=1)
         hint = f"Did you mean {near[0]!r}?" if near else "Take one with `snapshot` before the change."
         raise BadInput(f"There is no snapshot {name!r} in {store.absolute()}. {hint}")
-    return fetch(path, "before")
+    image = fetch(path, "before")
+    check_known(name, (scene := scene_of(image)).hides)
+    if not known_passwords():
+        return image
+    # It may have been taken while a password was not known, which the live picture will have covered.
+    pixels, safe = without_passwords(decode(image).pixels, scene)
+    return image if safe == scene else image._replace(content=_as_file(pixels, safe))
 
 
 def save_snapshot(path: Path, image: Fetched) -> None:
@@ -147,9 +156,13 @@ def take_snapshot(
     if scene.tree and scene.tree.cut:
         note = "The window was too large or too slow to read whole, so some findings may name no control."
         scene = replace(scene, notes=(*scene.notes, note))
-    pixels, scene = fit_to_store(frame.rgb, scene)
+    pixels, scene = without_passwords(*fit_to_store(frame.rgb, scene), window.title)
+    return Fetched(f"the window {masked(window.title)!r}", _as_file(pixels, scene))
+
+
+def _as_file(pixels: Pixels, scene: Scene) -> bytes:
     Image.fromarray(pixels).save(png := io.BytesIO(), "PNG")
-    return Fetched(f"the window {window.title!r}", with_scene(png.getvalue(), scene))
+    return with_scene(png.getvalue(), scene)
 
 
 def _in_motion(window: Window, note: str) -> WindowAtRest:

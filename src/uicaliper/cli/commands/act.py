@@ -58,9 +58,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from uicaliper.app.secrets import secret
+    from uicaliper.desktop.tree.passwords import passwords_in_variables
     from uicaliper.desktop.windows import resolve
     from uicaliper.replay.act import act
-    from uicaliper.replay.act_secrets import passwords_in_variables
     from uicaliper.replay.act_steps import Step, check_all
     from uicaliper.replay.results import ControlNotFound
 

@@ -51,6 +51,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _list(_: argparse.Namespace) -> None:
+    from uicaliper.desktop.tree.passwords import masked
     from uicaliper.desktop.windows import list_windows
     from uicaliper.files.ndjson import LineWriter
 
@@ -58,7 +59,7 @@ def _list(_: argparse.Namespace) -> None:
         for window in list_windows():
             line = {
                 "hwnd": format_handle(window.handle),
-                "title": window.title,
+                "title": masked(window.title),
                 "process": window.process,
                 "pid": window.pid,
                 "class": window.class_name,
@@ -94,6 +95,7 @@ def _point(args: argparse.Namespace) -> None:
 
 def _watch(args: argparse.Namespace) -> None:
     from uicaliper.desktop.clock import WallClock
+    from uicaliper.desktop.tree.passwords import masked_tree
     from uicaliper.desktop.tree.reading import tree_line, watch_tree
     from uicaliper.desktop.windows import resolve
     from uicaliper.files.ndjson import LineWriter
@@ -104,4 +106,4 @@ def _watch(args: argparse.Namespace) -> None:
         with LineWriter(args.out, overwrite=args.overwrite) as lines:
             for read in watch_tree(window, stop, interval_s=args.interval / 1000, backend=args.backend):
                 if read.root:
-                    lines.write(tree_line(read.root, clock.stamp(read.ended)))
+                    lines.write(tree_line(masked_tree(read.root), clock.stamp(read.ended)))

@@ -39,7 +39,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from uicaliper.desktop.markdown.read import read_text
     from uicaliper.desktop.windows import resolve
-    from uicaliper.replay.act_secrets import mask_of, passwords_in_variables
 
     if args.image is not None and options.has_target(args):
         raise BadInput("Give either a screenshot or a window, not both.")
@@ -53,6 +52,5 @@ def run(args: argparse.Namespace) -> int:
         max_depth=args.max_depth,
         backend=args.backend,
     )
-    text = mask_of(passwords_in_variables())(text)
     print(text, end="\n" if len(text) < args.max_chars else "")
     return exit_codes.OK

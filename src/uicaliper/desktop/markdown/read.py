@@ -9,6 +9,7 @@ from uicaliper.desktop.markdown import escaping, excerpt
 from uicaliper.desktop.markdown.render import Markdown, to_markdown
 from uicaliper.desktop.tree.canvases import canvases_in
 from uicaliper.desktop.tree.controls import in_step
+from uicaliper.desktop.tree.passwords import masked
 from uicaliper.desktop.tree.reading import read_tree_to_print
 from uicaliper.desktop.tree.widget_cells import has_blank_cells, widget_cells
 from uicaliper.model.errors import BadInput, NoPicture, NoTree, WindowMinimised
@@ -73,11 +74,13 @@ def read_text(
     else:
         root, notes = _read_image(os.fspath(window))
     text, cuts = to_markdown(root, include_buttons=include_buttons, max_depth=max_depth, refs=marked)
-    markdown = Markdown(text, [*cuts, *(escaping.note(escaping.one_line(note)) for note in notes)])
+    remarks = [*cuts, *(escaping.note(escaping.one_line(note)) for note in notes)]
+    # Before it is searched or cut, which could leave a piece of a password.
+    markdown = Markdown(masked(text), list(map(masked, remarks)))
     if find:
         markdown = excerpt.search(markdown, find)
     elif "\n" not in text and not cuts:  # only the window's title
-        markdown = markdown._replace(text=f"{text}\n\n{_NO_TEXT}")
+        markdown = markdown._replace(text=f"{markdown.text}\n\n{_NO_TEXT}")
     return excerpt.page(markdown, max_chars, offset)
 
 

@@ -15,6 +15,7 @@ from uicaliper.desktop.connect import open_tree
 from uicaliper.desktop.tree.addresses import with_masked_addresses, with_masked_page_address
 from uicaliper.desktop.tree.cells import tables_in
 from uicaliper.desktop.tree.controls import hit_test, to_depth
+from uicaliper.desktop.tree.passwords import masked_tree
 from uicaliper.desktop.tree.secrets import SecretFields, with_secrets_marked, without_typed_text
 from uicaliper.desktop.tree.window_use import WindowUse
 from uicaliper.model.errors import NoTree, WindowGone, WindowNotFound
@@ -80,9 +81,8 @@ def read_tree_to_print(window: Window, budget: Budget, *, backend: str = "auto")
 
 def tree_to_depth(window: Window, depth: int | None, *, backend: str = "auto") -> Node:
     # A paragraph takes its text from its children, so one more level is read than is kept.
-    root = read_tree_to_print(
-        window, Budget(max_depth=DEEPEST if depth is None else depth + 1), backend=backend
-    )
+    budget = Budget(max_depth=DEEPEST if depth is None else depth + 1)
+    root = masked_tree(read_tree_to_print(window, budget, backend=backend))
     if root.cut:
         log.warning("The window is too large or too slow to read whole; `childrenOmitted` marks the gaps.")
     return root if depth is None else to_depth(root, depth)
@@ -90,7 +90,7 @@ def tree_to_depth(window: Window, depth: int | None, *, backend: str = "auto") -
 
 def controls_at(window: Window, x: int, y: int, *, backend: str = "auto") -> tuple[Node, ...]:
     """From the window down to the control at a point of the screen."""
-    chain = hit_test(read_tree_to_print(window, VISIBLE_ROWS, backend=backend), x, y)
+    chain = hit_test(masked_tree(read_tree_to_print(window, VISIBLE_ROWS, backend=backend)), x, y)
     if not chain:
         rect = window.rect
         raise WindowNotFound(
