@@ -1,7 +1,10 @@
+from unittest import mock
+
 import msgspec
 import pytest
 
 from uicaliper.desktop.markdown.render import to_markdown
+from uicaliper.desktop.tree.secret_fields import SecretPlaces, TreeWithSecretFields
 from uicaliper.desktop.tree.secrets import (
     SecretFields,
     holds_secret,
@@ -9,7 +12,9 @@ from uicaliper.desktop.tree.secrets import (
     without_secret_cells,
     without_typed_text,
 )
+from uicaliper.model.geometry import Rect
 from uicaliper.model.node import GridSummary, Node
+from uicaliper.model.ports import Focused, NotAnswering
 
 
 def window(**pin):
@@ -85,3 +90,65 @@ def test_masking_all_text_empties_a_rich_editor():
     assert (
         without_typed_text(node("Edit", "Notes", node("Text", "Dear Aoba")), everywhere=True).children == ()
     )
+
+
+BOX, NARROWER = Rect(100, 40, 200, 24), Rect(100, 40, 170, 24)
+
+
+def page(field, label="", heading="Sign in"):
+    texts = node("Text", heading, rect=Rect(10, 200, 90, 18)), node("Text", label, rect=Rect(10, 43, 80, 18))
+    return node("Window", "App", *texts, field, rect=Rect(0, 0, 400, 300))
+
+
+HIDING, SHOWING = node("Edit", rect=BOX, is_password=True), node("Edit", rect=NARROWER, value="hunter2")
+
+
+@pytest.mark.parametrize(
+    ("label", "is_secret"),
+    [
+        ("Password:", True),
+        ("New PIN", True),
+        ("Town", False),
+        ("Reset your password", False),
+        ("Password hint", False),
+    ],
+)
+def test_an_unnamed_field_goes_by_the_label_beside_it(label, is_secret):
+    stored = without_typed_text(SecretPlaces().mark(page(SHOWING, label)), everywhere=False)
+
+    assert ("hunter2" not in repr(stored)) == is_secret
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "is_secret"),
+    [
+        (page(HIDING), page(SHOWING), True),
+        (page(HIDING, "Code"), page(SHOWING, "Code", "Wrong code"), True),
+        (page(HIDING, "Code"), page(SHOWING, "Town"), False),
+        (page(HIDING), page(SHOWING, heading="Your address"), False),
+        (page(HIDING), page(node("Edit", rect=BOX.moved(0, 30), value="Kobe")), False),
+    ],
+    ids=["no label", "same label", "other label", "next page", "other place"],
+)
+def test_a_plain_field_in_the_place_of_a_password_field(before, after, is_secret):
+    places = SecretPlaces()
+    places.mark(before)
+
+    assert holds_secret(places.mark(after).children[-1]) == is_secret
+
+
+def test_the_focus_is_marked_as_in_the_tree_which_is_read_once_a_visit():
+    inner = mock.Mock()
+    tree = TreeWithSecretFields(inner)
+
+    def focus_on(key, field):
+        inner.follow_focus.return_value, inner.read.return_value = [Focused(key=key, node=field)], page(field)
+        return tree.follow_focus(1)[-1].node
+
+    assert not holds_secret(focus_on("user", node("Edit", rect=BOX.moved(0, 30))))
+    focus_on("hiding", HIDING)
+    assert all(holds_secret(focus_on("showing", SHOWING)) for _ in range(3))
+    assert inner.read.call_count == 3
+
+    inner.read.side_effect = NotAnswering("frozen")
+    assert focus_on("next", SHOWING) is None

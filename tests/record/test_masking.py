@@ -256,6 +256,7 @@ def test_a_drop_down_and_a_tree_of_qt_that_draw_dots(record):
         assert typed(recorder) == "******[Tab]"
         text = read_text(window)
     assert "aoba" in text
+    assert "Kobe" in text
     assert MARKER not in text
     assert "hunter2" not in text
 

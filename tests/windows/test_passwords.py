@@ -13,10 +13,10 @@ from tests.support.waiting import DEADLINE_S, wait_until
 from tests.support.windows.controls import E_NOTIMPL, Control
 from tests.windows.stand_in import app, lines, serve
 from uicaliper.backends.msaa import messages
-from uicaliper.desktop.connect import open_tree
+from uicaliper.desktop.markdown.read import read_text
 from uicaliper.desktop.tree.controls import shows_text
-from uicaliper.desktop.tree.reading import read_tree
-from uicaliper.desktop.tree.secrets import without_typed_text
+from uicaliper.desktop.tree.reading import open_tree, read_tree
+from uicaliper.desktop.tree.secrets import holds_secret, without_typed_text
 from uicaliper.model.ports import Budget
 
 WHOLE = Budget(max_rows=100, timeout_s=120)
@@ -102,6 +102,33 @@ def test_msaa_gives_the_titles_of_rows_and_no_hidden_text(password_boxes):
         text for text in ("Town", "Nara", "row-secret", "Hidden", "Scrolled") if shows_text(stored, text)
     ]
     assert shown == ["Town", "Nara", "Scrolled"]
+
+
+def test_a_list_view_whose_first_column_is_of_passwords(password_boxes):
+    text = read_text(window_of(password_boxes), backend="msaa")
+
+    assert ("hunter" in text, text.count("- (password)"), "- lee" in text) == (False, 2, True)
+
+
+def test_a_cell_is_asked_for_the_title_that_its_grid_hides(serve):
+    texts = {"User": "aoba", "Password": "hunter2"}
+    cells = (Control("DataItem", name=texts[t], title=t, row=0, column=c) for c, t in enumerate(texts))
+
+    assert lines(serve(Control("Table", *cells, rows=1, columns=2)))[-1] == "| aoba | (password) |"
+
+
+def test_the_text_box_that_shows_a_password_of_wpf_is_known_when_it_has_the_focus(serve, app):
+    def box(**facts):
+        return Control("Edit", box=(100, 10, 100, 23), readonly=False, framework="WPF", **facts)
+
+    label = Control("Text", name="Code", box=(10, 13, 80, 18))
+    app.focus = box(value="", password=True)
+    with closing(open_tree(serve(label, app.focus), "uia")) as tree:
+        tree.follow_focus(DEADLINE_S)
+        app.focus = box(value="hunter2")
+        serve(label, app.focus)
+
+        assert holds_secret(tree.follow_focus(DEADLINE_S)[-1].node)
 
 
 def test_a_box_that_turns_secret_while_it_is_read_gives_nothing(password_boxes, serve, app, monkeypatch):

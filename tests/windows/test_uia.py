@@ -35,7 +35,7 @@ def test_our_declarations_are_those_of_the_type_library():
         ]
 
     declared = {name: found for name, found in vars(client).items() if name.startswith("IUIAutomation")}
-    assert len(declared) == 8
+    assert len(declared) == 9
     for name, ours in declared.items():
         theirs = getattr(library, name)
         assert ours._iid_ == theirs._iid_
@@ -57,6 +57,7 @@ def test_our_numbers_are_those_of_the_type_library():
         assert getattr(library, f"UIA_{name}ControlTypeId") == number
     assert library.UIA_TextPatternId == client.TEXT_PATTERN
     assert library.UIA_SelectionPatternId == client.SELECTION_PATTERN
+    assert library.UIA_TableItemPatternId == client.TABLE_ITEM_PATTERN
     assert library.HeadingLevel_None == element.HEADING_LEVEL_NONE
 
 

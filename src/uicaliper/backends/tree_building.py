@@ -54,5 +54,12 @@ def is_row_title(header: str, row_name: str) -> bool:
     return bool(header.strip()) and not header.strip().isdigit() and header != row_name
 
 
+def as_secret_cell(cell: Node) -> Node:
+    """For a cell whose sensitive title will not be in the tree, so that no later reader could tell."""
+    is_empty = not (cell.name or cell.value or cell.children)
+    blank = replace(cell, name="", description="", value=None, value_length=None, url=None, children=())
+    return cell if is_empty else replace(blank, is_password=True)
+
+
 def with_state(node: Node, state: str) -> Node:
     return replace(node, states=tuple(sorted({*node.states, state})))

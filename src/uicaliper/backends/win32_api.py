@@ -203,6 +203,7 @@ _BLOCKING: _Signatures = {
         "ReadProcessMemory": (BOOL, HANDLE, c_void_p, c_void_p, c_size_t, c_void_p),
         "VirtualAllocEx": (c_void_p, HANDLE, c_void_p, c_size_t, DWORD, DWORD),
         "VirtualFreeEx": (BOOL, HANDLE, c_void_p, c_size_t, DWORD),
+        "WriteProcessMemory": (BOOL, HANDLE, c_void_p, c_void_p, c_size_t, c_void_p),
     },
     "advapi32": {
         "GetTokenInformation": (BOOL, HANDLE, c_int, c_void_p, DWORD, POINTER(DWORD)),

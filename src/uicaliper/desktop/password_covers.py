@@ -18,13 +18,13 @@ from uicaliper.desktop.tree.canvases import canvases_in
 from uicaliper.desktop.tree.controls import CONTAINERS, TEXT_FIELDS
 from uicaliper.desktop.tree.known_secrets import LEAST_CHARS
 from uicaliper.desktop.tree.passwords import known_passwords, mask_of, masked, masked_tree
-from uicaliper.desktop.tree.secrets import sounds_secret
 from uicaliper.model import boxes
 from uicaliper.model.actions import MASK
 from uicaliper.model.geometry import Rect
 from uicaliper.model.node import Node
 from uicaliper.model.pixels import Pixels
 from uicaliper.model.scene import Scene
+from uicaliper.model.secret_names import sounds_secret
 from uicaliper.model.text_lines import TextLine, folded
 
 COVERED = (

@@ -10,10 +10,10 @@ from itertools import chain, pairwise
 import numpy as np
 
 from uicaliper.desktop.secret_lines import FIELD_GAP, TITLE_WORDS, may_end_a_label, without_secrets
-from uicaliper.desktop.tree.secrets import LABEL_WORDS, sounds_secret
 from uicaliper.model import boxes
 from uicaliper.model.geometry import Rect
 from uicaliper.model.pixels import Mask, Pixels
+from uicaliper.model.secret_names import LABEL_WORDS, sounds_secret
 from uicaliper.model.text_lines import Places, PlacesIn, TextLine
 from uicaliper.ocr.ink import Ink, ink_in
 from uicaliper.ocr.read import inks_in, read_lines, skim, skim_in_parts, words_of

@@ -9,11 +9,11 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from msgspec.structs import replace
 
-from uicaliper.desktop.tree.secrets import labels_a_secret, sounds_secret
 from uicaliper.model import boxes
 from uicaliper.model.boxes import share_a_row
 from uicaliper.model.geometry import Rect
 from uicaliper.model.pixels import Pixels
+from uicaliper.model.secret_names import labels_a_secret, sounds_secret
 from uicaliper.model.text_lines import TextLine, Word
 
 _LABEL_END = re.compile("[:：=]")

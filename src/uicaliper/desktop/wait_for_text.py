@@ -11,13 +11,12 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 from msgspec.structs import replace
 
 from uicaliper.desktop.capture import capture_unasked
-from uicaliper.desktop.connect import open_tree
 from uicaliper.desktop.discreet import Covered
 from uicaliper.desktop.markdown.read import SEARCHING
 from uicaliper.desktop.rest_rule import differs_by_more_than_a_bar
 from uicaliper.desktop.tree.canvases import canvases_in
 from uicaliper.desktop.tree.controls import shows_text
-from uicaliper.desktop.tree.reading import START_UP_S, await_change
+from uicaliper.desktop.tree.reading import START_UP_S, await_change, open_tree
 from uicaliper.desktop.tree.secrets import with_secrets_marked
 from uicaliper.model.errors import NoPicture, NoTree
 from uicaliper.model.frame import LACKS_POP_UPS, Frame

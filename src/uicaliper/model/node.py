@@ -83,6 +83,8 @@ class Node(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, rename
     is_password: bool = False
     is_multiline: bool | None = None
     """Whether an `Edit` takes line breaks. None if the toolkit does not say."""
+    seems_password: bool = False
+    """A plain field that shows a password, to judge by the label beside it or the password field whose place it has."""
     description: str = ""
     """The tooltip or description of a control that has no name. Never read from a field, which may repeat its text."""
     is_window: bool = False

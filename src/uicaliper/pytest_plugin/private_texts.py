@@ -6,18 +6,12 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
-from uicaliper.desktop.tree.secrets import sounds_secret
+from uicaliper.model.secret_names import names_a_secret
 
 # x, y, width and height in the screen's own units: CSS pixels, or Qt's device-independent ones.
 Area = tuple[float, float, float, float]
 
 _FEWEST_LETTERS = 3  # A shorter text is part of many a word by chance, and is no password.
-# A label that goes on like this names a fact about a password, as "Password expiry days" does.
-_ABOUT_A_PASSWORD = re.compile(
-    r"(pass(word|wd|phrase|code)|pwd|pin)s?[\s_-]*((min|max)(imum)?[\s_-]*)?(hint|expir|age(?![a-z])|days|lifetime"
-    r"|valid(ity| for| until)|length|polic|rule|strength|complexity|history|attempts|retries|question|file|url)",
-    re.IGNORECASE,
-)
 
 
 class Text(NamedTuple):
@@ -53,7 +47,7 @@ def holding(texts: Sequence[Text], secrets: Iterable[str]) -> list[Text]:
 def suspected_label(text: Text) -> str | None:
     """The label by which a field seems to show a password in clear."""
     labels = text.labels if text.areas and len(text.text) >= _FEWEST_LETTERS else ()
-    return next((spaced(label) for label in labels if sounds_secret(_ABOUT_A_PASSWORD.sub(" ", label))), None)
+    return next((spaced(label) for label in labels if names_a_secret(label)), None)
 
 
 def spaced(text: str) -> str:

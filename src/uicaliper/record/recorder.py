@@ -27,6 +27,7 @@ from uicaliper.desktop.launch import LaunchedApp
 from uicaliper.desktop.motion import FrameChange, changed_parts
 from uicaliper.desktop.system import system_name
 from uicaliper.desktop.tree.addresses import masked_address
+from uicaliper.desktop.tree.reading import open_tree
 from uicaliper.desktop.windows import command_line
 from uicaliper.files.ndjson import LineWriter, check_unused
 from uicaliper.model.capture_options import CaptureOptions
@@ -167,7 +168,7 @@ def _masker(
 ) -> Masker:
     if mask_text or not keys:
         return Masker(None, records_keys=keys)
-    return Masker(FocusWatcher(connect.open_tree(window), screen, keep_text=keep_text))
+    return Masker(FocusWatcher(open_tree(window), screen, keep_text=keep_text))
 
 
 def _start_line(window: Window, windows: Windows, *, keep_text: bool, waits_for_rest: bool) -> SessionEvent:

@@ -13,6 +13,7 @@ from uicaliper.desktop.refs.targets import COMMANDS, Target
 from uicaliper.desktop.tree.controls import TEXT_FIELDS, holds_focus
 from uicaliper.desktop.tree.known_secrets import KnownSecrets
 from uicaliper.desktop.tree.passwords import Typed, typed_into
+from uicaliper.desktop.tree.reading import open_tree
 from uicaliper.desktop.tree.secrets import holds_secret
 from uicaliper.desktop.windows import Admit
 from uicaliper.model.errors import UicaliperError, WindowGone, WindowMinimised
@@ -91,9 +92,7 @@ def _home_of(window: Window, numbers: Sequence[int], admit: Admit) -> Window:
 
 @contextlib.contextmanager
 def _acting(window: Window, stop: threading.Event | None) -> Iterator["_Actor"]:
-    tree = _listeners.pop(window.handle, None) or (
-        connect.open_tree(window) if sys.platform == "linux" else None
-    )
+    tree = _listeners.pop(window.handle, None) or (open_tree(window) if sys.platform == "linux" else None)
     while _listeners:  # activating this window closes the menus of others
         _listeners.popitem()[1].close()
     actor = None

@@ -12,11 +12,11 @@ from typing import Final
 
 from uicaliper.desktop import connect
 from uicaliper.desktop.change import changed_box_outside
-from uicaliper.desktop.connect import open_injector, open_tree
+from uicaliper.desktop.connect import open_injector
 from uicaliper.desktop.rest import RestWatch
 from uicaliper.desktop.rest_rule import LONGEST_BLINK_S, RestRule, differs_by_more_than_a_bar
 from uicaliper.desktop.tree.addresses import with_masked_addresses
-from uicaliper.desktop.tree.reading import START_UP_S
+from uicaliper.desktop.tree.reading import START_UP_S, open_tree
 from uicaliper.model.actions import Button, Direction
 from uicaliper.model.errors import BadInput, NoTree, Unavailable, WindowMinimised
 from uicaliper.model.frame import Frame

@@ -7,8 +7,11 @@ from PySide6.QtQml import QQmlApplicationEngine
 from PySide6.QtWidgets import (
     QApplication,
     QComboBox,
+    QLabel,
     QLineEdit,
     QStyledItemDelegate,
+    QTableWidget,
+    QTableWidgetItem,
     QTreeWidget,
     QTreeWidgetItem,
     QVBoxLayout,
@@ -37,5 +40,11 @@ else:
     tree.setHeaderLabels(["User", "Password"])
     tree.addTopLevelItem(QTreeWidgetItem(["aoba", "hunter2"]))
     tree.setItemDelegateForColumn(1, Dots(tree))
+    layout.addWidget(table := QTableWidget(2, 1, focusPolicy=Qt.FocusPolicy.NoFocus))
+    table.setVerticalHeaderLabels(["Town", "Password"])
+    for row, text in enumerate(["Kobe", "hunter2"]):
+        table.setItem(row, 0, QTableWidgetItem(text))
+    layout.addWidget(QLabel("Password:"))
+    layout.addWidget(QLineEdit("hunter2"))
     window.show()
 app.exec()

@@ -103,7 +103,7 @@ class PasswordBoxes : Form
     PasswordBoxes()
     {
         Text = "Boxes";
-        ClientSize = new Size(420, 580);
+        ClientSize = new Size(640, 580);
         tool.TextBox.UseSystemPasswordChar = true;
         Controls.Add(new ToolStrip(tool));
         grid.Columns.Add("user", "User");
@@ -118,6 +118,17 @@ class PasswordBoxes : Form
             top = control.Bottom + 6;
             Controls.Add(control);
         }
+        AddList(30, "Password", "list-hunter2", ColumnHeaderStyle.Clickable);
+        AddList(110, "Password", "untitled-hunter2", ColumnHeaderStyle.None);
+        AddList(190, "User", "lee", ColumnHeaderStyle.Clickable);
+    }
+
+    void AddList(int top, string title, string item, ColumnHeaderStyle titles)
+    {
+        var list = new ListView { View = View.Details, HeaderStyle = titles, Bounds = new Rectangle(420, top, 210, 70) };
+        list.Columns.Add(title);
+        list.Items.Add(item);
+        Controls.Add(list);
     }
 
     protected override void OnShown(EventArgs shown)

@@ -39,7 +39,7 @@ class Control:
     """One element of the app: `Control("Edit", name="City", value="Kobe")`. `fails` is an HRESULT.
 
     It does not answer the properties in `unsupported`. Asking for its content is a fault if it is `secret`.
-    Its `selection` is a list of names.
+    Its `selection` is a list of names, and a cell's `title` is that of its column.
     """
 
     _numbers = itertools.count()
@@ -87,6 +87,9 @@ class PlainElement:
 
     def selected_name(self):
         return next(iter(self._content().facts["selection"]), "")
+
+    def column_title(self):
+        return self._asked().facts.get("title", "")
 
     def children(self):
         yield from map(PlainElement, self._asked().children)

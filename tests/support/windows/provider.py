@@ -165,6 +165,16 @@ def _classes(app, library):
             app.read_content(self.control)
             return _pointer(Items(self.control.facts["selection"]))
 
+    class TableItem(comtypes.COMObject):
+        _com_interfaces_ = (library.IUIAutomationTableItemPattern,)
+
+        def __init__(self, control):
+            self.control = control
+
+        def GetCurrentColumnHeaderItems(self):
+            app.call(self.control)
+            return _pointer(Items([self.control.facts["title"]]))
+
     class Element(comtypes.COMObject):
         _com_interfaces_ = (library.IUIAutomationElement,)
 
@@ -195,6 +205,8 @@ def _classes(app, library):
             app.call(self.control)
             if number == 10001 and "selection" in self.control.facts:
                 return Selection(self.control).QueryInterface(comtypes.IUnknown)
+            if number == 10013 and "title" in self.control.facts:
+                return TableItem(self.control).QueryInterface(comtypes.IUnknown)
             has_it = number == 10014 and "text" in self.control.facts
             return Text(self.control).QueryInterface(comtypes.IUnknown) if has_it else None
 

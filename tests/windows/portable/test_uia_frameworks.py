@@ -146,6 +146,34 @@ def test_qt_cells_keep_their_titles_when_a_column_is_scrolled_away(unseen):
     assert "hunter" not in stored(root)
 
 
+@pytest.mark.parametrize(("kind", "cell"), [("Table", "DataItem"), ("Tree", "TreeItem")])
+def test_a_password_column_of_qt_is_hidden_though_its_titles_are(kind, cell):
+    """itemviews.cpp: a hidden header is invisible, so it is no child. But each cell still gives its own."""
+    view = qt(titles=(), row_titles=(), kind=kind, cell=cell)
+    for child in view.children[1:]:
+        child.facts["title"] = TITLES[child.facts["column"]]
+
+    root = read_controls(view)
+
+    assert "hunter" not in repr(root)
+    assert all(shows_text(root, text) for text in ("sato", "Osaka", "kim", "Seoul"))
+    assert "".join(printed(root)).count("(password)") == 2
+
+
+def test_a_password_column_of_winforms_is_hidden_though_its_titles_are():
+    def row(r):
+        cells = (
+            Control("DataItem", name=f"{TITLES[c]} Row {r}", value=text, row=r, column=c)
+            for c, text in enumerate(ROWS[r])
+        )
+        return Control("Custom", *cells, name=f"Row {r}")
+
+    root = read_controls(Control("DataGrid", row(0), row(1), rows=2, columns=3))
+
+    assert "hunter" not in stored(root)
+    assert all(text in stored(root) for text in ("sato", "Osaka", "kim", "Seoul"))
+
+
 def test_web_cells_keep_their_titles_under_spans_and_beside_a_plain_corner():
     th = {"role": "columnheader"}
     table = web_table(

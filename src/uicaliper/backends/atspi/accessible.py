@@ -76,6 +76,8 @@ class Accessible:
     children: list[Accessible] = field(default_factory=list)
     headers: list[Accessible] = field(default_factory=list)
     rows: dict[int, list[Accessible]] = field(default_factory=dict)
+    secret_rows: set[int] = field(default_factory=set)
+    """Those with a title such as "Password". The titles of rows are not in the tree."""
 
     @property
     def kind(self) -> str:

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from uicaliper.backends.atspi import java
 from uicaliper.backends.atspi.accessible import Accessible, holds_own_text, scaled
 from uicaliper.backends.atspi.roles import Role, State, state_words
-from uicaliper.backends.tree_building import blank_node, with_cell_bounds, with_state
+from uicaliper.backends.tree_building import as_secret_cell, blank_node, with_cell_bounds, with_state
 from uicaliper.model import boxes
 from uicaliper.model.geometry import Rect
 from uicaliper.model.node import Node
@@ -213,7 +213,11 @@ class NodeBuilder:
             if table.kind != "DataGrid" and len(cells) == 1:
                 rows += [replace(self.build(cell, clip), row=index) for cell in cells if cell.complete]
             elif any(cell.complete for cell in cells):
-                rows.append(replace(self._line("DataItem", "DataItem", cells, clip), row=index))
+                row = replace(self._line("DataItem", "DataItem", cells, clip), row=index)
+                is_secret = index in table.secret_rows
+                rows.append(
+                    replace(row, children=tuple(map(as_secret_cell, row.children))) if is_secret else row
+                )
         return tuple(rows)
 
     def _line(self, kind: str, cell_kind: str, cells: Sequence[Accessible], clip: Rect | None) -> Node:

@@ -6,6 +6,7 @@ from uicaliper.backends.atspi.accessible import Accessible, as_rect, extents, ob
 from uicaliper.backends.atspi.app import AtspiApp, Ref, as_ref, method, prop
 from uicaliper.backends.atspi.roles import State
 from uicaliper.model.node import GridSummary
+from uicaliper.model.secret_names import labels_a_secret
 
 # A spreadsheet claims 16,384 columns. No page of text has room for more than this many.
 _MOST_COLUMNS = 64
@@ -47,6 +48,11 @@ def list_cells(app: AtspiApp, table: Accessible, max_rows: int) -> list[Accessib
     cells = iter(
         _refs(app, table, "Table.GetAccessibleAt", [(r, c) for r in shown_rows for c in shown_columns])
     )
+    if app.toolkit == "qt" and table.kind == "DataGrid":
+        titles = app.ask([method(table.ref, "Table.GetRowDescription", "i", row) for row in shown_rows])
+        table.secret_rows = {
+            r for r, text in zip(shown_rows, titles, strict=True) if labels_a_secret(text or "")
+        }
     if any(headers):
         table.headers = [_cell_object(table, ref) for ref in headers]
     for row in shown_rows:

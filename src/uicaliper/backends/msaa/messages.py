@@ -2,7 +2,8 @@
 
 import ctypes
 import re
-from collections.abc import Iterator
+import struct
+from collections.abc import Callable, Iterator
 
 from uicaliper.backends.win32_api import (
     SMTO_ABORTIFHUNG,
@@ -31,7 +32,8 @@ _ANSWER_MS = 5000  # the caller has given up long before; this only frees our th
 _MOST_CHILDREN = 10_000  # Windows' own limit for a process; reordering could make the walk loop
 _LONGEST_NAME = 256
 _DEEPEST_IN_A_WRAPPER = 3  # a grid has its editing box in a panel, and a third-party box adds a frame
-_PROCESS_VM_OPERATION_AND_READ = 0x0018
+_LVM_GETHEADER, _HDM_GETITEMW, _HDI_TEXT = 0x101F, 0x120B, 0x2
+_PROCESS_VM_OPERATION_AND_READ, _PROCESS_VM_WRITE = 0x0018, 0x0020
 _MEM_COMMIT_AND_RESERVE, _MEM_RELEASE, _PAGE_READWRITE = 0x3000, 0x8000, 0x04
 _WINFORMS_CLASS = re.compile(r"WindowsForms\d+\.([^.]+)\..*")
 
@@ -132,19 +134,42 @@ def automation_id_of(handle: int, class_name: str) -> str:
 
 
 def _control_name(handle: int) -> str:
-    """A WinForms control's `Name`. Windows copies buffers between processes only for its own messages, so
-    this one needs a buffer inside the app."""
-    name = ctypes.create_unicode_buffer(_LONGEST_NAME)
-    with opened_process(thread_and_pid(handle)[1], _PROCESS_VM_OPERATION_AND_READ) as process:
-        size = ctypes.sizeof(name)
+    """A WinForms control's `Name`."""
+    return _text_in_app(handle, api.RegisterWindowMessageW("WM_GETCONTROLNAME"), _LONGEST_NAME)
+
+
+def first_title_of(list_view: int) -> str:
+    """That of the column which names its items. MSAA lacks it under Wine, and wherever the titles are hidden."""
+
+    def item(text_at: int) -> bytes:
+        # An HDITEM has the text's length at byte 16 in a 32-bit app, and at 24 in a 64-bit one. The other is unused.
+        return struct.pack("<IiQqq40x", _HDI_TEXT, 0, text_at, _LONGEST_NAME, _LONGEST_NAME)
+
+    header = _send(list_view, _LVM_GETHEADER)
+    return _text_in_app(header, _HDM_GETITEMW, 0, item) if header else ""
+
+
+def _text_in_app(
+    handle: int, message: int, number: int, request: Callable[[int], bytes] | None = None
+) -> str:
+    """Windows copies buffers between processes only for its own messages, so this one gets a buffer inside the app.
+
+    `request` makes the structure that the message takes, from the buffer's address.
+    """
+    text = ctypes.create_unicode_buffer(_LONGEST_NAME)
+    size = ctypes.sizeof(text)
+    rights = _PROCESS_VM_OPERATION_AND_READ | (_PROCESS_VM_WRITE if request else 0)
+    with opened_process(thread_and_pid(handle)[1], rights) as process:
         if process and (
-            there := api.VirtualAllocEx(process, None, size, _MEM_COMMIT_AND_RESERVE, _PAGE_READWRITE)
+            there := api.VirtualAllocEx(process, None, 2 * size, _MEM_COMMIT_AND_RESERVE, _PAGE_READWRITE)
         ):
+            if request:
+                api.WriteProcessMemory(process, there + size, asked := request(there), len(asked), None)
             # After a time-out the buffer is not freed, because the app may still write to it.
-            _send(handle, api.RegisterWindowMessageW("WM_GETCONTROLNAME"), len(name), there)
-            api.ReadProcessMemory(process, there, name, size, None)
+            _send(handle, message, number, there + size if request else there)
+            api.ReadProcessMemory(process, there, text, size, None)
             api.VirtualFreeEx(process, there, 0, _MEM_RELEASE)
-    return clean(name.value)
+    return clean(text.value)
 
 
 def clean(text: str) -> str:

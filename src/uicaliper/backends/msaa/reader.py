@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import partial
 from itertools import chain, repeat
 from typing import TypeVar
 
@@ -28,6 +29,7 @@ from uicaliper.backends.msaa.nodes import (
 )
 from uicaliper.backends.tree_building import (
     BudgetLeft,
+    as_secret_cell,
     blank_node,
     is_row_title,
     with_cell_bounds,
@@ -37,6 +39,7 @@ from uicaliper.backends.win32_api import OBJID_CLIENT, OBJID_MENU, OBJID_WINDOW,
 from uicaliper.model.geometry import Rect
 from uicaliper.model.node import GridSummary, Node
 from uicaliper.model.ports import Budget
+from uicaliper.model.secret_names import sounds_secret
 
 Item = TypeVar("Item")
 
@@ -135,7 +138,7 @@ class _Walk:
         if accessible and not (inside and node.control_type in ("Pane", "Window", "Group")):
             node = self._add_parts(node, accessible, depth, lambda: messages.scrolled_share(handle))
         if is_list_view:
-            node = _without_sub_items(node)
+            node = _without_sub_items(node, is_secret=sounds_secret(messages.first_title_of(handle)))
         elif (
             node.control_type == "Tab" and inside
         ):  # WinForms lists the page, which is read as a window below
@@ -269,12 +272,16 @@ class _Table:
         return next((child for child in self._table.children(index, index + 1) if child.role() == ROW), None)
 
 
-def _without_sub_items(node: Node) -> Node:
-    """A list view, or one of its groups. It is marked as cut if an item had more than its own name."""
+def _without_sub_items(node: Node, *, is_secret: bool) -> Node:
+    """A list view, or one of its groups. It is marked as cut if an item had more than its own name.
+
+    `is_secret` says that the first column, which names the items, has a sensitive title.
+    """
+    bare = as_secret_cell if is_secret else partial(replace, children=())
     items = [child for child in node.children if child.control_type == "ListItem"]
     is_cut = any(part.name != item.name for item in items for part in item.children)
     children = (
-        replace(child, children=()) if child.control_type == "ListItem" else _without_sub_items(child)
+        bare(child) if child.control_type == "ListItem" else _without_sub_items(child, is_secret=is_secret)
         for child in node.children
     )
     return replace(node, children=tuple(children), children_omitted=node.children_omitted or is_cut)

@@ -29,7 +29,7 @@ _CONNECT_MS, _ANSWER_MS = 2000, 5000
 
 CUIAUTOMATION8 = GUID("{e22ad333-b25f-460c-83d0-0581107395c9}")
 
-SELECTION_PATTERN, TEXT_PATTERN = 10001, 10014
+SELECTION_PATTERN, TABLE_ITEM_PATTERN, TEXT_PATTERN = 10001, 10013, 10014
 _UIA_E_TIMEOUT = 0x80131505
 
 _FIRST_CONTROL_TYPE = 50000
@@ -120,8 +120,13 @@ class AutomationElement:
         items = (
             pattern.QueryInterface(IUIAutomationSelectionPattern).GetCurrentSelection() if pattern else None
         )
-        item = items.GetElement(0) if items and items.get_Length() else None
-        return (item.GetCurrentPropertyValue(Cached.Name) or "") if item else ""
+        return _first_name(items)
+
+    @_as_os_error
+    def column_title(self) -> str:
+        pattern = self._pointer.GetCurrentPattern(TABLE_ITEM_PATTERN)
+        cell = pattern.QueryInterface(IUIAutomationTableItemPattern) if pattern else None
+        return _first_name(cell.GetCurrentColumnHeaderItems()) if cell else ""
 
     def children(self) -> Iterator[AutomationElement]:
         """Fetched one call at a time, so that the reader can stop. Asking for all at once can block an app
@@ -161,6 +166,11 @@ class UiaClient:
         return AutomationElement(self, self._automation.GetFocusedElementBuildCache(self.request))
 
 
+def _first_name(items: Any) -> str:
+    item = items.GetElement(0) if items and items.get_Length() else None
+    return (item.GetCurrentPropertyValue(Cached.Name) or "") if item else ""
+
+
 @_as_os_error
 def _step(method: Callable[..., Any], start: Any, request: Any) -> Any:
     return method(start, request)
@@ -187,6 +197,9 @@ IUIAutomationElement = _interface("IUIAutomationElement", "d22108aa-8ac5-49a5-83
 IUIAutomationElementArray = _interface("IUIAutomationElementArray", "14314595-b4bc-4055-95f2-58f2e42c9855")
 IUIAutomationSelectionPattern = _interface(
     "IUIAutomationSelectionPattern", "5ed5202e-b2ac-47a6-b638-4b0bf140d78e"
+)
+IUIAutomationTableItemPattern = _interface(
+    "IUIAutomationTableItemPattern", "0b964eb3-ef2e-4464-9c79-61d61737a27e"
 )
 IUIAutomationTextPattern = _interface("IUIAutomationTextPattern", "32eba289-3583-42c9-9c59-3b6d9a1e9b6a")
 IUIAutomationTextRange = _interface("IUIAutomationTextRange", "a543cc6a-f4ae-494b-8239-c814481187a8")
@@ -219,6 +232,9 @@ _declare(
 )
 _declare(IUIAutomationElementArray, {0: ("get_Length", c_int), 1: ("GetElement", c_int, _Element)})
 _declare(IUIAutomationSelectionPattern, {0: ("GetCurrentSelection", POINTER(IUIAutomationElementArray))})
+_declare(
+    IUIAutomationTableItemPattern, {1: ("GetCurrentColumnHeaderItems", POINTER(IUIAutomationElementArray))}
+)
 _declare(IUIAutomationTextPattern, {4: ("get_DocumentRange", POINTER(IUIAutomationTextRange))})
 _declare(IUIAutomationTextRange, {9: ("GetText", c_int, BSTR)})
 _declare(

@@ -90,5 +90,8 @@ class Element(Protocol):
     def selected_name(self) -> str:
         """That of the first item in its selection; empty if there is none."""
 
+    def column_title(self) -> str:
+        """That of a cell, even if the grid does not show it; empty if there is none."""
+
     def children(self) -> Iterator[Element]:
         """Those in the control view."""

@@ -19,6 +19,7 @@ from uicaliper.backends.tree_building import is_row_title
 from uicaliper.backends.uia.element import Cached, Element
 from uicaliper.backends.uia.nodes import clean, is_hidden, rect_of
 from uicaliper.model.node import GridSummary
+from uicaliper.model.secret_names import sounds_secret
 
 _HEADERS = ("Header", "HeaderItem")
 _NOT_ROWS = ("ScrollBar", "Thumb", "Separator", "Pane")
@@ -56,6 +57,20 @@ def has_titled_columns(items: Element) -> bool:
             child.kind == "Header" for child in itertools.islice(items.children(), _MOST_BEFORE_A_HEADER + 1)
         )
     )
+
+
+class UnseenTitles:
+    """Tells the cells that stand under a sensitive title, where a grid leaves its hidden titles out, as Qt does."""
+
+    def __init__(self) -> None:
+        self._is_secret: dict[int, bool] = {}
+
+    def is_secret(self, cell: Element) -> bool:
+        if not cell[Cached.IsGridItemPatternAvailable] or cell[Cached.AriaRole]:  # a page's titles are cells
+            return False
+        if (column := cell[Cached.GridItemColumn]) not in self._is_secret:
+            self._is_secret[column] = sounds_secret(clean(cell.column_title()))
+        return self._is_secret[column]
 
 
 def heads_its_row(cell: Element) -> bool:

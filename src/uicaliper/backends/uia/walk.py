@@ -9,10 +9,10 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
-from uicaliper.backends.tree_building import BudgetLeft, blank_node, with_cell_bounds
+from uicaliper.backends.tree_building import BudgetLeft, as_secret_cell, blank_node, with_cell_bounds
 from uicaliper.backends.uia.element import Cached, Element
 from uicaliper.backends.uia.nodes import describe, inner_edits, is_hidden, is_xaml_toggle, name_of, rect_of
-from uicaliper.backends.uia.tables import Table, TableRow, has_titled_columns, heads_its_row
+from uicaliper.backends.uia.tables import Table, TableRow, UnseenTitles, has_titled_columns, heads_its_row
 from uicaliper.model.node import GRID_TYPES, Node
 from uicaliper.model.ports import Budget
 
@@ -67,7 +67,14 @@ class _Walk:
             children, node = self._visible_items(node, element)
         if kind == "TreeItem" and "collapsed" in node.states:
             children = itertools.takewhile(lambda child: child.kind != "TreeItem", children)
-        node = self._add_children(node, depth, children, lambda child: self._child(child, depth + 1))
+        has_columns = kind in ("List", "Tree") and (element[Cached.GridColumnCount] or 0) > 1
+        unseen = UnseenTitles() if has_columns and element[Cached.IsGridPatternAvailable] else None
+
+        def read(child: Element) -> Node | None:
+            found = self._child(child, depth + 1)
+            return as_secret_cell(found) if found and unseen and unseen.is_secret(child) else found
+
+        node = self._add_children(node, depth, children, read)
         return _as_paragraph(node) if kind == "Text" else node
 
     def _inner_edit(self, edit: Element, depth: int) -> Node | None:
@@ -107,7 +114,7 @@ class _Walk:
         node = replace(node, summary=table.summary, children_omitted=not is_whole)
         if table.caption and not node.name:
             node = replace(node, name=self._title([table.caption], depth).name)
-        has_row_titles = table.has_row_titles
+        has_row_titles, unseen = table.has_row_titles, None if table.titles else UnseenTitles()
 
         def line(kind: str, number: int | None, cells: list[Item], read: Callable[[Item], Node]) -> Node:
             return with_cell_bounds(self._add_children(blank_node(kind, row=number), depth + 1, cells, read))
@@ -117,7 +124,9 @@ class _Walk:
             return line("Header", None, corner + titles, lambda over: self._title(over, depth + 2))
 
         def row(found: TableRow) -> Node:
-            read = line("DataItem", found.number, found.cells, lambda cell: self._cell(cell, depth + 2))
+            read = line(
+                "DataItem", found.number, found.cells, lambda cell: self._cell(cell, depth + 2, unseen)
+            )
             return (
                 replace(read, children=(_row_title(found.header), *read.children)) if has_row_titles else read
             )
@@ -135,11 +144,12 @@ class _Walk:
         name = " ".join(dict.fromkeys(filter(None, words)))
         return replace(titles[-1], control_type="HeaderItem", name=name, value=None)
 
-    def _cell(self, cell: Element | None, depth: int) -> Node:
+    def _cell(self, cell: Element | None, depth: int, unseen: UnseenTitles | None = None) -> Node:
         """A cell that cannot be read becomes a blank one, or the later cells would shift under the wrong
         titles."""
         try:
-            return self._cell_with_children(cell, depth) if cell else blank_node("DataItem")
+            node = self._cell_with_children(cell, depth) if cell else blank_node("DataItem")
+            return as_secret_cell(node) if cell and unseen and unseen.is_secret(cell) else node
         except TimeoutError:
             raise
         except OSError:

@@ -283,7 +283,7 @@ def _heading(text: str, level: int, node: Node) -> _Block:
 
 def _item(node: Node, inside: list[_Block], ref: str) -> list[_Block]:
     """One list item. A bullet that the app drew is replaced by ours, and a number that it drew is kept."""
-    name = escaping.one_line(node.name)
+    name = "(password)" if node.is_password else escaping.one_line(node.name)
     text_inside = " ".join(
         " ".join(block.plain or block.row for block in inside if block.plain or block.row).split()
     )

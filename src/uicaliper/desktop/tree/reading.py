@@ -11,11 +11,12 @@ from typing import NamedTuple
 import msgspec
 from msgspec.structs import replace
 
-from uicaliper.desktop.connect import open_tree
+from uicaliper.desktop import connect
 from uicaliper.desktop.tree.addresses import with_masked_addresses, with_masked_page_address
 from uicaliper.desktop.tree.cells import tables_in
 from uicaliper.desktop.tree.controls import hit_test, to_depth
 from uicaliper.desktop.tree.passwords import masked_tree
+from uicaliper.desktop.tree.secret_fields import TreeWithSecretFields
 from uicaliper.desktop.tree.secrets import SecretFields, with_secrets_marked, without_typed_text
 from uicaliper.desktop.tree.window_use import WindowUse
 from uicaliper.model.errors import NoTree, WindowGone, WindowNotFound
@@ -59,6 +60,11 @@ class TreeRead(NamedTuple):
     """None if the read gave the same tree as the one before."""
     is_whole: bool
     """It did not run out of time."""
+
+
+def open_tree(window: Window, backend: str = "auto") -> Tree:
+    """The back end's tree, in which the plain fields that show a password are marked."""
+    return TreeWithSecretFields(connect.open_tree(window, backend))
 
 
 def read_tree(window: Window, budget: Budget | None = None, *, backend: str = "auto") -> Node:

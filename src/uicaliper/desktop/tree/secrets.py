@@ -16,18 +16,11 @@ from uicaliper.desktop.tree.cells import column_titles
 from uicaliper.desktop.tree.controls import CANVASES, TEXT_FIELDS, paths
 from uicaliper.model.errors import BadInput
 from uicaliper.model.node import DOTS, Node
+from uicaliper.model.secret_names import PASSWORD_WORDS, labels_a_secret, names_a_secret
+from uicaliper.model.secret_names import sounds_secret as sounds_secret
 
 SECRET_PREFIX = "UICALIPER_SECRET_"  # of the variables that hold what a replay types for masked text
 
-_PASSWORD_WORDS = (
-    "password", "passwd", "passphrase", "passcode", "passwort", "kennwort", "mot de passe", "contraseña",
-    "wachtwoord", "пароль", "パスワード", "パスフレーズ", "暗証", "密码", "密碼", "비밀번호",
-)  # fmt: skip
-# These must stand alone, because they also occur inside harmless words. "PIN" must be in capitals, because
-# "pin" as often means the pin of a connector.
-_SHORT_WORDS = re.compile(r"(?<![A-Z])(PIN|CVV|CVC)(?![A-Za-z])|(?<![a-z])pwd(?![a-z])|Pwd(?![a-z])")
-# A cell with more words than this is a sentence about passwords, and not the label of the next cell.
-LABEL_WORDS = 5
 # A link or a button in a secret cell may have the secret as its caption, and even the same one in every row.
 # So a caption is kept only if it has one of these verbs, and no other words than `_OBJECTS`.
 _VERBS = frozenset((
@@ -37,7 +30,7 @@ _VERBS = frozenset((
     "wijzigen", "показать", "копировать", "изменить", "сбросить", "表示", "コピー", "変更", "リセット", "显示",
     "复制", "修改", "重置", "표시", "복사", "변경", "재설정",
 ))  # fmt: skip
-_OBJECTS = frozenset((*_PASSWORD_WORDS, "pin", "new", "your", "my", "the", "to", "clipboard"))
+_OBJECTS = frozenset((*PASSWORD_WORDS, "pin", "new", "your", "my", "the", "to", "clipboard"))
 _ITEMS = ("ListItem", "TreeItem")
 
 
@@ -55,11 +48,18 @@ def holds_secret(node: Node) -> bool:
 
     The flag is not enough: "show password" removes it, and trees recorded by other tools never have it.
     """
-    if node.is_password or node.control_type != "Edit":
-        return node.is_password
+    if node.is_password or node.seems_password:
+        return True
+    if node.control_type != "Edit":
+        return False
     # A page may hide a plain field, and draw a dot for each of its characters in its label.
     has_dots = bool(node.value) and sum(char in DOTS for char in node.name) == len(node.value or "")
     return has_dots or sounds_secret(f"{node.name} {node.automation_id}")
+
+
+def labels_a_secret_field(text: str) -> bool:
+    """For a text that merely stands beside a field, which may be a heading such as "Reset your password"."""
+    return labels_a_secret(text) and names_a_secret(text) and not _is_action(text)
 
 
 def is_secret_name(name: str, root: Node | None) -> bool:
@@ -111,6 +111,13 @@ def _with_secret_cells(table: Node, hide: Callable[[Node, bool], Node]) -> Node:
     for column, cell in enumerate(first.children if first else ()):
         if column and len(cell.name.split()) == 1 and sounds_secret(cell.name):
             columns.add(column)
+    # An old grid names a cell after its place, as in "Password Row 0", even if it shows no titles.
+    rows = [row.children for row in table.children if row.control_type == "DataItem"]
+    for column, cells in enumerate(zip(*rows, strict=False)):
+        named = [cell for cell in cells if cell.name and cell.value]
+        if named and all(map(_is_named_after_a_secret, named)):
+            columns.add(column)
+            first = None
 
     def hidden(row: Node) -> Node:
         if row.control_type != "DataItem":
@@ -155,6 +162,10 @@ def _without_secret_items(view: Node) -> Node:
     return replace(safe, children_omitted=view.children_omitted or safe != view)
 
 
+def _is_named_after_a_secret(cell: Node) -> bool:
+    return cell.value != cell.name and sounds_secret(cell.name)
+
+
 def _is_clicked(cell: Node) -> bool:
     """Whether all that it says is the caption of a button or a link, such as "Reset password"."""
     is_control = (
@@ -166,14 +177,6 @@ def _is_clicked(cell: Node) -> bool:
 def _is_action(caption: str) -> bool:
     words = set(re.findall(r"\w+", caption.casefold()))
     return bool(words & _VERBS) and words <= _VERBS | _OBJECTS
-
-
-def sounds_secret(name: str) -> bool:
-    return any(word in name.casefold() for word in _PASSWORD_WORDS) or bool(_SHORT_WORDS.search(name))
-
-
-def labels_a_secret(text: str) -> bool:
-    return sounds_secret(text) and len(text.split()) <= LABEL_WORDS
 
 
 def _marked(cell: Node, keeps_captions: bool) -> Node:
