@@ -151,6 +151,36 @@ def test_what_is_labelled_as_a_password_is_left_out(read, draw):
     assert not any(SECRET in line.text for line in printable_lines(sheet.pixels, secret))
 
 
+def faint_beside(sheet, label, ink):
+    sheet.write(10, 70, label, ink=ink)
+    return sheet.field(160, 70, SECRET)
+
+
+def faint_in_its_line(sheet, label, ink):
+    return sheet.write(sheet.write(10, 70, f"{label}:", ink=ink).right + 5, 70, SECRET)
+
+
+def faint_title(sheet, label, ink):
+    sheet.write(10, 20, "User", ink=ink)
+    sheet.write(160, 20, label, ink=ink)
+    for y in (42, 64, 86):
+        sheet.write(10, y, "ann")
+        box = sheet.write(160, y, SECRET)
+    return box
+
+
+@pytest.mark.parametrize("label", ["Password", "Animal"])
+@pytest.mark.parametrize(
+    ("draw", "ink"), [(faint_beside, "#ECECEC"), (faint_in_its_line, "#CCCCCC"), (faint_title, "#ECECEC")]
+)
+def test_a_label_that_is_too_faint_to_print_still_hides_its_password(read, draw, ink, label):
+    sheet = Sheet(height=100, paper="white")
+    box, is_secret = draw(sheet, label, ink), label == "Password"
+
+    assert (SECRET not in read(sheet), may_be_secret(sheet.pixels, box)) == (is_secret, is_secret)
+    assert bool(printable_lines(sheet.pixels, box)) != is_secret
+
+
 def test_the_controls_around_an_empty_password_field_are_no_secrets(read):
     sheet = Sheet(height=170)
     sheet.write(10, 25, "Password")

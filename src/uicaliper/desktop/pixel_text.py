@@ -15,8 +15,9 @@ from uicaliper.model.geometry import Rect
 from uicaliper.model.pixels import Mask, Pixels
 from uicaliper.model.secret_names import LABEL_WORDS, sounds_secret
 from uicaliper.model.text_lines import Places, PlacesIn, TextLine
+from uicaliper.ocr.faint import faint_inks
 from uicaliper.ocr.ink import Ink, ink_in
-from uicaliper.ocr.read import inks_in, read_lines, skim, skim_in_parts, words_of
+from uicaliper.ocr.read import inks_in, read_faint, read_lines, skim, skim_in_parts, words_of
 from uicaliper.ocr.words import LABEL_GAP
 
 # In heights of a line.
@@ -24,17 +25,23 @@ _TITLE_REACH = 10  # a column's title lies no further to the side of a cell
 _NARROWEST_WORD = 1.3  # PIN is wider, and most icons are not
 _WIDEST_SPACE = 1.3  # between the words of a label
 
+_FAINT_CONTEXT_PX = 16  # around a region, so that a faint line which only touches it is seen whole
 _SAME_BAND_PX = (
     64  # places this close are given to the detector together, since it looks half as far around each
 )
 
 
+def printable(lines: Sequence[TextLine], pixels: Pixels, mark: str = "") -> list[TextLine]:
+    """The lines of a whole picture, without the words that may be a secret, or with `mark` in their place."""
+    return without_secrets(lines, pixels, read_faint(pixels, lines) if lines else (), mark)
+
+
 def printable_lines(pixels: Pixels, region: Rect) -> list[TextLine]:
     """As `read_lines`, without the words that may be a secret."""
     lines = read_lines(pixels, region)
-    if not (lines and _is_near_a_sensitive_word(pixels, [line.box for line in lines])):
+    if not (lines and _has_a_sensitive_label(pixels, [line.box for line in lines], _anywhere)):
         return lines
-    return [line for line in without_secrets(read_lines(pixels), pixels) if line.box.intersection(region)]
+    return [line for line in printable(read_lines(pixels), pixels) if line.box.intersection(region)]
 
 
 def may_be_secret(pixels: Pixels, box: Rect, places_in: PlacesIn | None = None) -> bool:
@@ -42,43 +49,49 @@ def may_be_secret(pixels: Pixels, box: Rect, places_in: PlacesIn | None = None) 
 
     A caller that knows where the text is spares the detector, which takes longer than the reading.
     """
-    if not (
-        _has_a_sensitive_label(pixels, box, places_in)
-        if places_in
-        else _is_near_a_sensitive_word(pixels, [box])
-    ):
+    if not _has_a_sensitive_label(pixels, [box], places_in or _anywhere):
         return False
     lines = read_lines(pixels)
-    kept = {word for line in without_secrets(lines, pixels) for word in line.words}
+    kept = {word for line in printable(lines, pixels) for word in line.words}
     words = [word for line in lines for word in line.words if word.box.intersection(box)]
     return not (words and kept.issuperset(words))  # what was not read this time cannot be cleared
 
 
-def _is_near_a_sensitive_word(pixels: Pixels, places: Sequence[Rect]) -> bool:
-    """Seldom so, which spares reading the whole window."""
-    box, height = boxes.joint(places), min(place.h for place in places)
-    near = read_lines(pixels, _rows_around(box, height))
-    if any(sounds_secret(line.text) for line in near):
-        return True
-    column = pixels[_column_above(box, height).slices]
-    is_a_cell = _may_be_a_cell(places, [line.box for line in near])
-    return is_a_cell and any(sounds_secret(line.text) for line in read_lines(column))
+def _anywhere(region: Rect) -> Places:
+    """For a caller that does not know where the text is."""
+    return Places([], [region])
 
 
-def _has_a_sensitive_label(pixels: Pixels, box: Rect, places_in: PlacesIn) -> bool:
-    """As `_is_near_a_sensitive_word`, but only the lines that could be its label or its title are read."""
-    rows, column = _rows_around(box, box.h), _column_above(box, box.h)
+def _has_a_sensitive_label(pixels: Pixels, values: Sequence[Rect], places_in: PlacesIn) -> bool:
+    """Seldom so, which spares reading the whole window. Only what could be a label or a title of theirs is read."""
+    box, height = boxes.joint(values), min(value.h for value in values)
+    rows, column = _rows_around(box, height), _column_above(box, height)
     near, may_label = places_in(rows), partial(_may_label, value=box)
     texts, unclear = ([], near.unclear) if near.unclear else _skimmed(pixels, near, may_label)
     # The detector gets all the rows, since it parts a label from its icon or border better with more to go by.
-    if _has_a_sensitive_word(texts, filter(may_label, inks_in(pixels, rows) if unclear else ())):
+    inks = inks_in(pixels, rows) if unclear else []
+    inks += _faint_in(pixels, rows, [ink.box for ink in inks] if unclear else near.lines)
+    if _has_a_sensitive_word(texts, filter(may_label, inks)):
         return True
-    if not _may_be_a_cell([box], [*near.lines, *near.unclear]):
+    if not _may_be_a_cell(values, [*near.lines, *near.unclear, *(ink.box for ink in inks)]):
         return False
     above = places_in(Rect(0, 0, column.right, column.h))
     may_be_a_title = partial(_may_be_a_title, others=[*above.lines, *above.unclear])
     texts, unclear = _skimmed(pixels, places_in(column), may_be_a_title)
-    return _has_a_sensitive_word(texts, filter(may_be_a_title, _detected(pixels, column, unclear)))
+    faint = _faint_in(pixels, column, [] if unclear else above.lines)
+    titles = filter(may_be_a_title, _detected(pixels, column, unclear))
+    return _has_a_sensitive_word(texts, chain(titles, filter(_is_short, faint)))
+
+
+def _faint_in(pixels: Pixels, region: Rect, read: Sequence[Rect]) -> list[Ink]:
+    """Without the lines that are read anyway, which have the same box."""
+
+    def is_read(box: Rect) -> bool:
+        return any(boxes.encloses(box, other, 1) and boxes.encloses(other, box, 1) for other in read)
+
+    around = boxes.grown(region, _FAINT_CONTEXT_PX)
+    inks = (ink._replace(box=ink.box.moved(around.x, around.y)) for ink in faint_inks(pixels[around.slices]))
+    return [ink for ink in inks if ink.box.intersection(region) and not is_read(ink.box)]
 
 
 def _has_a_sensitive_word(texts: Iterable[str], inks: Iterable[Ink]) -> bool:
@@ -150,7 +163,7 @@ def _side_by_side(lines: Sequence[Rect]) -> list[list[Rect]]:
 
 def _may_label(ink: Ink, value: Rect) -> bool:
     """Nothing that follows it in its row does, and a sentence above it only if that ends as a label does."""
-    if boxes.share_a_row(ink.box, value):
+    if ink.box.intersection(value) or boxes.share_a_row(ink.box, value):
         return ink.box.x < value.right
     if not _is_one_text(words := words_of(ink)) or _count(words) <= LABEL_WORDS:
         return True
@@ -166,6 +179,10 @@ def _may_be_a_title(ink: Ink, others: Sequence[Rect]) -> bool:
         other.x < ink.box.x - ink.box.h / 2 and boxes.share_a_row(other, ink.box) for other in others
     )
     return _count(words) <= TITLE_WORDS and not is_first
+
+
+def _is_short(ink: Ink) -> bool:
+    return _count(words_of(ink)) <= TITLE_WORDS
 
 
 def _is_one_text(words: Sequence[Ink]) -> bool:

@@ -27,14 +27,30 @@ _BORDER_GAP = 2  # a border that a label interrupts goes on within this
 _FIELD_FOOT = 4  # and a field's lower border is this near to its text, even one of small letters only
 TITLE_WORDS = 2  # a column's title is no longer
 _EDGE_LEVELS = 12  # by which the border of a field or a button differs from its inside
+_SLACK_PX = 2  # between two readings of one line
 _CENTRED_PX = 4  # by which the two margins of a button's caption may differ
 
 
-def without_secrets(lines: Sequence[TextLine], pixels: Pixels, mark: str = "") -> list[TextLine]:
-    """`mark` takes the place of each secret. With no mark, a line that is only a secret is left out."""
+def without_secrets(
+    lines: Sequence[TextLine], pixels: Pixels, faint: Sequence[TextLine], mark: str = ""
+) -> list[TextLine]:
+    """`mark` takes the place of each secret. With no mark, a line that is only a secret is left out.
+
+    The `faint` lines serve only as labels and titles. A stray one must not pass for the value after a label.
+    """
     secret = {
-        box for label in lines if sounds_secret(label.text) for box in _labelled_by(label, lines, pixels)
+        box
+        for label in lines
+        if sounds_secret(label.text)
+        for box in _labelled_by(label, lines, pixels, lines)
     }
+    for label in (label for label in faint if sounds_secret(label.text)):
+        # It may have been misread among the other lines too, in pieces or as one line with its value.
+        others = [line for line in lines if not boxes.encloses(label.box, line.box, _SLACK_PX)]
+        secret.update(_labelled_by(label, others, pixels, [*others, *faint]))
+        if labels_a_secret(label.text):
+            touching = (line.box for line in others if line.box.intersection(label.box))
+            secret.update(box for box in touching if box.right > label.box.right + label.box.h)
     kept = []
     for line in lines:
         words = [Word(mark, line.box, 1.0)] if line.box in secret else _up_to_secret(line, mark)
@@ -48,14 +64,16 @@ def may_end_a_label(text: str) -> bool:
     return bool(_LABEL_END.search(text[-2:]))
 
 
-def _labelled_by(label: TextLine, lines: Sequence[TextLine], pixels: Pixels) -> list[Rect]:
+def _labelled_by(
+    label: TextLine, lines: Sequence[TextLine], pixels: Pixels, titles: Sequence[TextLine]
+) -> list[Rect]:
     """The other lines that this one, which has a sensitive word, makes secret."""
     start = _end_of_label(label.text)
     if start and label.text[start:]:
         return list(_run_after(label, lines))
     if not (start or labels_a_secret(label.text)):
         return []
-    cells = list(_cells_under(label, lines))
+    cells = list(_cells_under(label, titles))
     return [*cells, *_field_under(label, lines, pixels), *_field_beside(label, lines, pixels, cells)]
 
 
@@ -141,7 +159,7 @@ def _field_under(label: TextLine, lines: Sequence[TextLine], pixels: Pixels) -> 
     has_border = _is_parted(between, _ground(pixels, value.box))
     is_inside = (
         not _end_of_label(label.text)
-        and value.box.y - box.bottom <= box.h
+        and value.box.y - box.bottom <= max(box.h, value.box.h)
         and not _to_the_right(label, lines)
     )
     is_its_value = has_border or is_inside or _is_in_the_border(box, value.box, pixels)

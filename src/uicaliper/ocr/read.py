@@ -18,6 +18,7 @@ from uicaliper.model.pixels import Pixels
 from uicaliper.model.progress import counted
 from uicaliper.model.text_lines import TextLine, folded
 from uicaliper.ocr import networks, scripts, words
+from uicaliper.ocr.faint import faint_inks
 from uicaliper.ocr.finding import cores_in
 from uicaliper.ocr.ink import Ink, ink_in, inks_along
 
@@ -31,6 +32,7 @@ _LEAST_LEGIBLE = 1 / 3  # of a line's width, for its parts to count
 _MOST_CUTS = 3  # in turn, so an illegible line is tried in at most eight parts
 # The script around a line is judged by this many others, which are at most this many of its heights away.
 _NEIGHBOURS, _NEIGHBOURHOOD = 12, 12
+_SLACK_PX = 2  # between the boxes of two readings of one line
 _MANY_LINES = 400  # more take long enough to show their progress
 _PICTURES_REMEMBERED = 4  # the check for secrets may need all of a picture for each of its lines
 _LINES_REMEMBERED = 1024  # a window that is read again and again has few new lines
@@ -86,6 +88,14 @@ def read_page(pixels: Pixels, region: Rect | None = None) -> Page:
     missed = [ink.box for ink in filter(_is_word, inks) if not _shared_areas(ink.box, places).any()]
     wanted = (line for line in lines if line.box.intersection(region))
     return Page(sorted(wanted, key=lambda line: (line.box.y, line.box.x)), missed)
+
+
+def read_faint(pixels: Pixels, known: Sequence[TextLine]) -> list[TextLine]:
+    """The lines that `read_lines` missed for their low contrast, given those that it found."""
+    sure = [line.box for line in known if line.is_sure]
+    inks = faint_inks(pixels)
+    missed = (ink for ink in inks if not any(boxes.encloses(box, ink.box, _SLACK_PX) for box in sure))
+    return [line for ink in missed for line in _labels_in(ink)]
 
 
 def can_read(text: str) -> bool:

@@ -5,7 +5,6 @@ import functools
 import numpy as np
 
 from uicaliper.desktop.caret import without_carets
-from uicaliper.desktop.secret_lines import without_secrets
 from uicaliper.model import boxes
 from uicaliper.model.geometry import Rect
 from uicaliper.model.pixels import Pixels
@@ -71,9 +70,11 @@ def is_labelled_secret(pixels: Pixels, box: Rect) -> bool:
 
 @functools.lru_cache(2)
 def _cleared(shape: tuple[int, ...], pixels: bytes) -> list[tuple[Rect, bool]]:
+    from uicaliper.desktop.pixel_text import printable
+
     lines = _read(shape, pixels)
     picture = np.frombuffer(pixels, np.uint8).reshape(shape)
-    kept = {word for line in without_secrets(lines, picture) for word in line.words}
+    kept = {word for line in printable(lines, picture) for word in line.words}
     return [(word.box, word in kept) for line in lines for word in line.words]
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from uicaliper.desktop.secret_lines import without_secrets
+from uicaliper.desktop.pixel_text import printable
 from uicaliper.desktop.tree.canvases import covers_in, with_contents
 from uicaliper.desktop.tree.controls import DRAWN
 from uicaliper.model import boxes
@@ -36,7 +36,7 @@ class Seen(NamedTuple):
 
     def as_controls(self, corner: Rect | None = None) -> list[Node]:
         """Given where the pixels lie on the screen, each line is a node of its own, with its box."""
-        lines = without_secrets(self.page.lines, self.pixels, mark=_SECRET)
+        lines = printable(self.page.lines, self.pixels, mark=_SECRET)
         blocks = layout.arrange(lines, self.pixels)
         if corner:
             return [_placed(block, corner) for block in blocks]
@@ -44,7 +44,7 @@ class Seen(NamedTuple):
 
     def as_text(self) -> str:
         """Row by row, for a search."""
-        rows = layout.rows_of(without_secrets(self.page.lines, self.pixels))
+        rows = layout.rows_of(printable(self.page.lines, self.pixels))
         return "\n".join(map(layout.text_of, rows))
 
 
@@ -108,7 +108,7 @@ def texts_in_cells(frame: Frame, cells: Mapping[int, Rect]) -> dict[int, list[st
     label there may show that a cell holds a secret."""
     rows = replace(boxes.joint(cells.values()), x=frame.rect.x, w=frame.rect.w)
     pixels = frame.rgb[rows.moved(-frame.rect.x, -frame.rect.y).slices]
-    lines = without_secrets(_page_of(pixels).lines, pixels, mark=_SECRET)
+    lines = printable(_page_of(pixels).lines, pixels, mark=_SECRET)
     placed = [(line.box.moved(rows.x, rows.y), line.text) for line in lines if line.is_sure]
     placed.sort(key=lambda both: both[0].x)
     return {
