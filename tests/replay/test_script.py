@@ -12,6 +12,7 @@ from uicaliper.replay.judge_picture import unlit
 from uicaliper.replay.judge_tree import is_about, missed_changes
 from uicaliper.replay.plan_script import lit_box, write_script
 from uicaliper.replay.results import PointerLog
+from uicaliper.replay.step_range import WHOLE, secrets_for
 from uicaliper.replay.target_in_tree import find_recorded, same_spot
 from uicaliper.steps.tree_diff import diff_trees
 
@@ -52,6 +53,27 @@ def test_a_password_typed_in_pieces_is_one_secret_and_a_second_try_another():
         (True, None), (True, "TEXT_2"),
     ]  # fmt: skip
     assert [bool(line.unchecked) for line in lines[:3]] == [True, True, False]
+
+
+@pytest.mark.parametrize(
+    ("fields", "given", "typed"),
+    [
+        (["", ""], {"TEXT": "a", "TEXT_2": "b"}, ["a", "b"]),
+        (["Key", "Key 2", "Key"], {"KEY": "a", "KEY_2": "b", "AGAIN__KEY_2": "c"}, ["a", "b", "c"]),
+        (["Key", "Key 2", "Key"], {"KEY": "a", "KEY_2": "b"}, ["a", "b", "b"]),
+    ],
+)
+def test_each_entry_of_a_password_can_have_its_own_secret(fields, given, typed):
+    steps = [
+        one
+        for n, name in enumerate(fields)
+        for one in (secret(2000 * n, name), step(2000 * n + 1000, "SpecialKey", key="Tab"))
+    ]
+    lines = write_script(steps, PointerLog(), [])
+
+    secrets = secrets_for(lines, WHOLE, {f"UICALIPER_SECRET_{name}": given[name] for name in given}, "run")
+
+    assert [secrets[line.secret] for line in lines if line.secret] == typed
 
 
 def test_a_late_answer_is_expected_without_the_light_on_the_next_button():

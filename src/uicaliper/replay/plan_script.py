@@ -28,6 +28,7 @@ _TIME = operator.itemgetter(0)  # of a timed value
 
 HURRIED = "The next input followed at once, so this is checked with a later step."
 DELETED = "Deleted from session.ndjson"
+AGAIN = "AGAIN__"  # in the variable for a later entry into a field, if another field has the usual name
 WINDOW_MOVE = "A window move is not played."
 
 # An after shot taken this soon after its input, because the next input came, may show the app half way.
@@ -296,10 +297,12 @@ def _secret_runs(steps: Sequence[Step]) -> dict[int, tuple[str, int, int]]:
             runs.append([index])
     uses: collections.Counter[str] = collections.Counter()
     found: dict[int, tuple[str, int, int]] = {}
-    for run in runs:
-        field = _field_of(steps[run[0]]) or "TEXT"
+    fields = [_field_of(steps[run[0]]) or "TEXT" for run in runs]
+    for run, field in zip(runs, fields, strict=True):
         uses[field] += 1
-        variable = SECRET_PREFIX + field + (f"_{uses[field]}" if uses[field] > 1 else "")
+        name = f"{field}_{uses[field]}" if uses[field] > 1 else field
+        # A second entry into "Password" must not be given the secret of a field "Password 2".
+        variable = SECRET_PREFIX + (AGAIN if name != field and name in fields else "") + name
         found |= dict.fromkeys(run, (variable, run[0], run[-1]))
     return found
 
