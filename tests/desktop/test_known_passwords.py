@@ -118,8 +118,8 @@ def test_a_snapshot_has_it_neither_in_its_tree_nor_in_its_pixels(cli, show):
     image = fetch(done.out.strip(), "before")
     pixels = decode(image).pixels[..., :3]
     assert b"Zq7" not in image.content
-    assert set(np.unique(pixels[:10])) == {64, 128}
-    assert set(np.unique(pixels[20:42])) == {64, 128, 255}
+    assert set(np.unique(pixels[:10, 24:])) == {128}
+    assert set(np.unique(pixels[20:42, 40:])) == {128, 255}
     assert np.array_equal(pixels[42:], drawn(text)[42:])
     assert COVERED in done.err
 
@@ -127,14 +127,14 @@ def test_a_snapshot_has_it_neither_in_its_tree_nor_in_its_pixels(cli, show):
 @pytest.mark.parametrize("mode", ["refactor", "migration"])
 @pytest.mark.parametrize("kind", ["Text", "Button"])
 def test_the_rest_of_a_covered_text_is_still_compared(cli, show, kind, mode):
-    show(f"Try 2 with {PASSWORD}", kind=kind)
+    show(f"Try 207 {PASSWORD}", kind=kind)
     snapshot(cli)
-    show(f"Try 3 with {PASSWORD}", kind=kind)
+    show(f"Try 208 {PASSWORD}", kind=kind)
 
     done = compare(cli, "--mode", mode)
 
     assert (done.code, "Zq7" in done.out) == (4, False)
-    assert 'from "2" to "3"' in done.out
+    assert 'from "207" to "208"' in done.out
 
 
 def test_a_label_whose_unseen_box_has_changed_still_passes(cli, show):

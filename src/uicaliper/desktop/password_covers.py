@@ -6,8 +6,8 @@ the text that it hides, so that a comparison of pixels still fails if that text 
 
 import bisect
 import difflib
+import hashlib
 import re
-import zlib
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -31,8 +31,11 @@ COVERED = (
     "Where the window shows a known password, it is covered in grey. The look of that text is not compared."
 )
 
-_GREY, _DARK = 128, 64
-_MARK_CELL_PX = 2  # for each bit of the checksum, whose 4 rows of 8 then fit on a short word
+_GREY = 128
+_MARK_CELLS, _MARK_CELL_PX = (
+    4,
+    6,
+)  # the checksum's squares fit on a short word, and each is wider than a tolerated move
 _BORDER_PX = 2  # of a field, which stays so that it can still be measured
 _MARGIN_PX = 3  # around words that were read, for their smoothing
 _LEAST_LIKENESS = 0.75  # one misread character in four
@@ -169,8 +172,9 @@ def _shapes(text: str) -> str:
 
 
 def _paint(part: Pixels, text: str) -> None:
-    checksum = zlib.crc32(text.encode(errors="replace")).to_bytes(4, "big")
-    bits = np.unpackbits(np.frombuffer(checksum, np.uint8)).reshape(4, 8)
-    mark = bits.repeat(_MARK_CELL_PX, 0).repeat(_MARK_CELL_PX, 1)[: part.shape[0], : part.shape[1]]
+    """The checksum is a row of colours. A pattern of dots could pass for the same text, drawn differently."""
+    checksum = hashlib.sha256(text.encode(errors="replace")).digest()
+    colours = np.frombuffer(checksum, np.uint8, 3 * _MARK_CELLS).reshape(-1, 3)
+    row = colours.repeat(_MARK_CELL_PX, 0)[: part.shape[1]]
     part[:] = _GREY
-    part[: mark.shape[0], : mark.shape[1]][mark > 0] = _DARK
+    part[:_MARK_CELL_PX, : len(row)] = row
