@@ -48,7 +48,7 @@ def would_ask_for_frames(window: Window) -> bool:
 
 
 def check_can_record(window: Window) -> None:
-    """Raises `Unavailable` if this window's input cannot be heard."""
+    """Raises `Unavailable` if this window's input cannot be heard. Call it before anything is made or asked for."""
     _platform.check_can_record(window)
 
 
@@ -207,7 +207,6 @@ if sys.platform == "linux":
         def hook(self, window: Window, sink: InputSink) -> InputHook:
             from uicaliper.backends.x11.hook import X11Hook
 
-            self.check_can_record(window)
             return X11Hook(window, sink)
 
         def injector(self, window: Window) -> Injector:

@@ -10,7 +10,6 @@ from pathlib import Path, PurePath
 
 from msgspec.structs import replace
 
-from uicaliper.desktop import connect
 from uicaliper.desktop.clock import WallClock
 from uicaliper.desktop.launch import LaunchedApp
 from uicaliper.desktop.tree.cells import folded
@@ -61,7 +60,6 @@ def record_session(
     if not overwrite:
         files.check_unused()
     window = target if isinstance(target, Window) else target.window
-    connect.check_can_record(window)
     capture = replace(capture, folder=str(files.screenshots))
     live: Recording | None = None
     use = WindowUse()

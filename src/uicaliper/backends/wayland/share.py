@@ -60,32 +60,42 @@ def acquire(window: NativeWindow) -> "Share":
 
 
 def _open(window: NativeWindow, described: Window) -> "Share":
-    with contextlib.closing(Portal()):  # so that a desktop without one is told before anything is stored
+    portal, tokens = Portal(), Tokens(described)  # a desktop without one is told before anything is stored
+    try:
         library()
-    tokens = Tokens(described)
-    with tokens.locked():
-        why = f"{described.title!r} is a Wayland window"
-        if kept := tokens.best():
-            if kept.handle == described.handle and not tokens.has_own():
-                why = "GNOME knows a shared window by its title, which has changed"
-            # The desktop may find no window for the token, or another of the app's. Then the user is asked anew.
-            with contextlib.suppress(_WrongWindow):
-                return Share(window, described, tokens, kept.token, why)
-        return Share(window, described, tokens, None, why)
+        with tokens.locked():
+            why = f"{described.title!r} is a Wayland window"
+            if kept := tokens.best():
+                if kept.handle == described.handle and not tokens.has_own():
+                    why = "GNOME knows a shared window by its title, which has changed"
+                with contextlib.suppress(_WrongWindow):
+                    return Share(portal, window, described, tokens, kept.token, why)
+                # The desktop found no window for the token, or another of the app's. So the user is asked anew.
+                portal.close()
+                portal = Portal()
+            return Share(portal, window, described, tokens, None, why)
+    except BaseException:
+        portal.close()
+        raise
 
 
 class Share:
     def __init__(
-        self, window: NativeWindow, described: Window, tokens: Tokens, token: str | None, why: str
+        self,
+        portal: Portal,
+        window: NativeWindow,
+        described: Window,
+        tokens: Tokens,
+        token: str | None,
+        why: str,
     ) -> None:
-        """`why` the user is asked, if there is no token."""
-        self._title = described.title
+        """It takes over `portal` if it succeeds. `why` the user is asked, if there is no token."""
+        self.portal, self._title = portal, described.title
         self.users, self.changed = 0, threading.Condition()
         self._window, self._tokens, self._refreshing = described, tokens, threading.Lock()
         self.confirmed: Picture | None = None
         """The last picture that was asked for, and so cannot have been stale."""
         with contextlib.ExitStack() as on_failure:
-            self.portal = on_failure.enter_context(contextlib.closing(Portal()))
             self.grant = self._start(token, why)
             if self.grant.node is None:
                 tokens.replace(token, None)
