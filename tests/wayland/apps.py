@@ -1,7 +1,6 @@
 """The form of `three_toolkits.py`, running."""
 
 import os
-import subprocess
 from contextlib import closing
 
 import uicaliper
@@ -60,7 +59,9 @@ class Orders:
     ):
         self._report, self.title = report, title
         command = orders_command(toolkit, report, shift, title, script)
-        self.process = spawn(*command, env=os.environ | variables, stderr=subprocess.DEVNULL)
+        self.errors = report.with_suffix(".err")
+        with self.errors.open("w") as errors:
+            self.process = spawn(*command, env=os.environ | variables, stderr=errors)
         self.window = window_of_process(self.process)
         self.target = ("--pid", self.process.pid)
 

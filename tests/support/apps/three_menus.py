@@ -1,6 +1,6 @@
 """Menus in three toolkits, for the system's Python. It takes the arguments of `three_toolkits.py`.
 
-A menu bar, a context menu on the label, a drop-down and a password field, in which Enter opens a popover in GTK 4.
+A menu bar, a context menu on the label, a drop-down and a password field. Enter there opens a pop-up in Qt and GTK 4.
 Each choice is a line in REPORT.
 """
 
@@ -18,7 +18,14 @@ def tell(line):
 
 
 def in_qt():
+    from PyQt6 import QtCore, sip
     from PyQt6 import QtWidgets as Qt
+
+    def use_up_numbers():
+        """As a dialog does that opens and closes."""
+        for _ in range(500):
+            (passing := Qt.QLabel(page)).show()
+            sip.delete(passing)
 
     def fill(menu):
         for holder, names in ((menu.addMenu("Export"), FORMATS), (menu, COMMANDS)):
@@ -31,6 +38,10 @@ def in_qt():
     fill(window.menuBar().addMenu("File"))
     context = fill(Qt.QMenu(window))
     label.contextMenuEvent = lambda event: context.popup(event.globalPos())
+    label.mouseDoubleClickEvent = lambda _: use_up_numbers()
+    hint = Qt.QFrame(pin, QtCore.Qt.WindowType.Popup)
+    hint.resize(90, 40)
+    pin.returnPressed.connect(hint.show)
     desk.addItems(DESKS)
     desk.currentTextChanged.connect(tell)
     pin.setAccessibleName("PIN")

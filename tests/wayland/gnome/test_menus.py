@@ -45,6 +45,46 @@ def test_a_context_menu_gives_no_verdict(toolkit, open_menus):
     assert (done.returncode, "A menu or a dialog is open" in done.stderr) == (3, True), done.stdout
 
 
+def complaints(form):
+    return form.errors.read_text().count("Could not find accessible")
+
+
+def test_qt_is_not_made_to_complain_while_no_menu_is_open(open_menus):
+    form = open_menus("qt")
+
+    for command in (
+        ("snapshot", "closed"),
+        ("act", "click", "--name", "File"),
+        ("act", "click", "--name", "Print"),
+    ):
+        assert form.run(*command).returncode == 0
+
+    assert (form.heard, complaints(form)) == (["Print"], 0)
+
+
+@pytest.mark.parametrize(
+    "opener", [("right_click", "--name", "Order"), ("type", "--name", "PIN", "--text", "\n")]
+)
+def test_the_search_in_qt_ends_at_the_pop_up_that_is_open(opener, open_menus):
+    form = open_menus("qt")
+    assert form.run("act", *opener).returncode == 0
+
+    form.run("capture", "--once")
+
+    assert complaints(form) < 16
+
+
+def test_qt_s_context_menu_is_found_after_many_objects_have_come_and_gone(open_menus):
+    form = open_menus("qt")
+    for action in ("double_click", "right_click"):
+        assert form.run("act", action, "--name", "Order").returncode == 0
+
+    done = form.run("snapshot", "open")
+
+    assert (done.returncode, "A menu or a dialog is open" in done.stderr) == (3, True), done.stdout
+    assert (form.run("act", "click", "--name", "Print").returncode, form.heard) == (0, ["Print"])
+
+
 def test_a_popover_that_is_no_menu_gives_no_verdict_and_takes_a_click(open_menus):
     form = open_menus("gtk4")
     assert form.run("act", "click", "--name", "PIN").returncode == 0

@@ -6,15 +6,12 @@ from functools import reduce
 
 from uicaliper.backends.atspi import gtk4
 from uicaliper.backends.atspi.accessible import Accessible
-from uicaliper.backends.atspi.app import AtspiApp, Ref, method
+from uicaliper.backends.atspi.app import AtspiApp, method
 from uicaliper.backends.atspi.native_windows import handle_of, note_title_bar
 from uicaliper.backends.atspi.roles import Role, State
 from uicaliper.backends.native import Fit, Listed
 from uicaliper.model.geometry import Rect
 
-_QT_PATH, _QT_FIRST_ID = "/org/a11y/atspi/accessible/", 1 << 31
-# Qt prints a warning for each number that has no object, so the search ends after this many in a row.
-_QT_GAP = 64
 _POP_UP_LAYER = 5  # ATSPI_LAYER_POPUP
 _WINDOW_BUTTONS = 4  # minimise, maximise, close and the window's menu
 
@@ -54,22 +51,6 @@ def mark_popovers(app: AtspiApp, read: Sequence[Accessible]) -> None:
     layers = app.ask([method(obj.ref, "Component.GetLayer") for obj in panels])
     for obj, layer in zip(panels, layers, strict=True):
         obj.is_pop_up = layer == _POP_UP_LAYER
-
-
-def unlisted_qt_menus(app: AtspiApp, known: Sequence[Accessible]) -> list[Ref]:
-    """Its pop-up menus, open or not. Qt lists them under no parent, but it numbers all its objects in turn.
-
-    On X11 the desktop tells of an open menu. Here, one that opened before we listened would go unnoticed.
-    """
-    numbers = {int(last) for obj in known if (last := obj.ref[1].removeprefix(_QT_PATH)).isdecimal()}
-    menus, start, end = [], _QT_FIRST_ID, max(numbers, default=_QT_FIRST_ID) + _QT_GAP
-    while start < end:
-        refs = {n: (app.root[0], f"{_QT_PATH}{n}") for n in range(start, end) if n not in numbers}
-        roles = app.ask([method(ref, "Accessible.GetRole") for ref in refs.values()])
-        found = {n: role for n, role in zip(refs, roles, strict=True) if role is not None}
-        menus += [refs[n] for n, role in found.items() if role == Role.POPUP_MENU]
-        start, end = end, max(found, default=0) + _QT_GAP
-    return menus
 
 
 def _place_entries(menu: Accessible) -> None:

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from uicaliper.backends.atspi import gtk4, java, native_tree
+from uicaliper.backends.atspi import gtk4, java, native_tree, qt_menus
 from uicaliper.backends.atspi.accessible import Accessible
 from uicaliper.backends.atspi.app import (
     AtspiApp,
@@ -21,6 +21,7 @@ from uicaliper.backends.atspi.app import (
     open_bus,
 )
 from uicaliper.backends.atspi.focus import AppEvents, FocusTracker
+from uicaliper.backends.atspi.gnome_shell import read_stage
 from uicaliper.backends.atspi.native_windows import AtspiWindows
 from uicaliper.backends.atspi.nodes import NodeBuilder
 from uicaliper.backends.atspi.reader import Walk, objects_at
@@ -65,10 +66,15 @@ class AtspiTree:
 
     def _finds_qt_menus(self, app: AtspiApp, root: Node, read: Sequence[Accessible]) -> bool:
         """It is done once, when we have begun to listen. Events tell of later ones."""
-        is_due = self._events is not None and self._qt_menus is None and not root.cut
-        if not (is_due and app.toolkit == "qt" and isinstance(self._windows, AtspiWindows)):
+        is_due = self._events is not None and self._qt_menus is None and root.cut != "time"
+        if not (is_due and self._bus and app.toolkit == "qt" and isinstance(self._windows, AtspiWindows)):
             return False
-        self._qt_menus = native_tree.unlisted_qt_menus(app, read)
+        active = next(iter(self._windows.active()), None)  # a menu closes when its app loses the focus
+        self._qt_menus = (
+            qt_menus.unlisted_menus(app, read, active.box, self._scale, read_stage(self._bus, app))
+            if active
+            else ()
+        )
         return bool(self._qt_menus)
 
     def _read(self, app: AtspiApp, budget: Budget) -> tuple[Node, Sequence[Accessible]]:
