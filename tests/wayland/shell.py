@@ -11,6 +11,7 @@ from tests.support.waiting import DEADLINE_S, wait_until
 from uicaliper import Rect
 from uicaliper.backends.dbus import BusCall, BusConnection, session_address
 
+SUSPENDED = 2  # MetaWindowSuspendState
 _SET_UP = """
 globalThis.Clutter = imports.gi.Clutter;
 const seat = global.stage.context.get_backend().get_default_seat();
@@ -80,6 +81,11 @@ class Shell:
     def press(self, *keysyms):
         for keysym in keysyms:
             self.run(f"[1, 0].forEach(down => keyboard.notify_keyval(0, {keysym}, down))")
+
+    def has_caps_lock(self):
+        return self.run(
+            "global.stage.context.get_backend().get_default_seat().get_keymap().get_caps_lock_state()"
+        )
 
     def screen(self, path="/tmp/screen.png"):
         """RGB pixels, taken by the shell itself."""

@@ -11,6 +11,8 @@ import threading
 import time
 from collections.abc import Iterator
 
+from uicaliper.model import stopping
+
 _STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
 _CTRL_BREAK_EVENT = 1  # Ctrl+C is 0; the higher ones are a closed console, signing out and shutting down
 _CLOSE_GRACE_S = 5.0  # all that Windows allows a process whose console has been closed
@@ -41,9 +43,11 @@ def stop_requests(*, writes_stdout: bool = False) -> Iterator[threading.Event]:
             previous[number] = signal.signal(number, request)
     _install_console_handler()
     _console_listeners.append(stop)
+    told = stopping.is_wanted.set(stop.is_set)
     try:
         yield stop
     finally:
+        stopping.is_wanted.reset(told)
         _console_listeners.remove(stop)
         for number, handler in previous.items():
             signal.signal(number, handler)

@@ -29,6 +29,7 @@ from uicaliper.mcp.passwords import masked_data, masked_reply
 from uicaliper.mcp.schemas import choices
 from uicaliper.mcp.tool import Call, Reply, Tool, as_json, in_tool_words
 from uicaliper.mcp.workspace import Workspace
+from uicaliper.model import stopping
 from uicaliper.model.change_event import ChangeEvent
 from uicaliper.model.errors import OUT_OF_MEMORY, UicaliperError, WindowNotFound
 from uicaliper.model.window import Target
@@ -121,6 +122,7 @@ class _Handlers:
             self._workers,
             threading.Event(),
         )
+        told = stopping.is_wanted.set(call.over.is_set)
         try:
             reply = await tool.answer(tool.parse(params.arguments), call)
         except WindowNotFound as error:
@@ -138,6 +140,7 @@ class _Handlers:
             )
         finally:
             call.over.set()
+            stopping.is_wanted.reset(told)
         return _result(reply)
 
     async def list_prompts(self, _: _Context, __: object) -> types.ListPromptsResult:

@@ -1,9 +1,11 @@
+import signal
 import stat
 
 import pytest
 
-from uicaliper import Rect, Window
+from uicaliper import Rect, Unavailable, Window
 from uicaliper.backends.wayland.tokens import Tokens
+from uicaliper.cli.signals import stop_requests
 
 
 @pytest.fixture(autouse=True)
@@ -55,3 +57,11 @@ def test_a_spent_or_damaged_token_is_gone(tmp_path):
 
     next((tmp_path / "uicaliper" / "portal").iterdir()).write_text('[{"tok')
     assert own.best() is None
+
+
+def test_ctrl_c_ends_the_wait_for_another_command_s_dialog():
+    with tokens(1, "Orders").locked(), stop_requests():
+        signal.raise_signal(signal.SIGINT)
+
+        with pytest.raises(Unavailable, match="Interrupted"):
+            keep(tokens(2, "Invoices"), "of Invoices")

@@ -2,15 +2,18 @@
 
 import json
 import os
+import signal
 import stat
+from operator import itemgetter
 from pathlib import Path
 
 import pytest
 
+from tests.mcp.client import serving
 from tests.support.commands import run
-from tests.support.waiting import wait_until
+from tests.support.waiting import DEADLINE_S, wait_until
 from tests.wayland.apps import window_of_process
-from tests.wayland.user import answering
+from tests.wayland.user import DIALOG, answering
 
 STORE = "org.freedesktop.impl.portal.PermissionStore"
 
@@ -67,6 +70,30 @@ def test_a_refusal(open_orders):
     app = open_orders("gtk4")
     with answering(None):
         assert "Sharing 'Orders' was refused, so run again" in error_of(capture(app))
+
+
+@pytest.mark.parametrize(
+    "command", [("capture", "--once"), ("monitor",), ("snapshot", "orders")], ids=itemgetter(0)
+)
+def test_ctrl_c_ends_the_command_and_its_dialog(command, open_orders, shell, start):
+    asking = start("uicaliper", *command, *open_orders("gtk4").target)
+    wait_until(lambda: "the desktop is asking" in asking.stderr and shell.has_window(DIALOG), "the dialog")
+
+    asking.process.send_signal(signal.SIGINT)
+
+    assert (asking.process.wait(DEADLINE_S), "Interrupted" in asking.stderr) == (3, True)
+    wait_until(lambda: not shell.has_window(DIALOG), "the dialog to close")
+
+
+def test_a_cancelled_mcp_call_closes_its_dialog(open_orders, shell):
+    app = open_orders("gtk4")
+    with serving(passed=os.environ) as mcp:
+        call = mcp.start("capture_window", hwnd=app.window.handle)
+        wait_until(lambda: shell.has_window(DIALOG), "the dialog")
+
+        call.cancel()
+
+        wait_until(lambda: not shell.has_window(DIALOG), "the dialog to close")
 
 
 def test_a_revoked_token(open_shared, shell):

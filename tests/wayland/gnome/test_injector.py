@@ -20,6 +20,7 @@ from uicaliper.replay.gestures import Waypoint
 
 PRESS, RELEASE, DOUBLE = "MouseButtonPress", "MouseButtonRelease", "MouseButtonDblClick"
 INPUT = (PRESS, DOUBLE, "KeyPress", "Wheel")
+CAPS_LOCK = 0xFFE5
 
 
 @pytest.fixture
@@ -90,6 +91,31 @@ def test_with_a_layout_of_other_letters_text_and_shortcuts_still_arrive(open_sha
         use("[('xkb', 'us')]")
 
     assert app.heard[-1] == "name=Ivan и 12"
+
+
+@pytest.mark.parametrize("options", ["[]", "['caps:swapescape']"])
+def test_text_arrives_in_its_own_case_under_caps_lock_which_is_left_on(options, open_shared, shell):
+    def use(options):
+        subprocess.run(
+            ["gsettings", "set", "org.gnome.desktop.input-sources", "xkb-options", options], check=True
+        )
+
+    def switch(on):
+        shell.press(CAPS_LOCK)
+        wait_until(lambda: shell.has_caps_lock() == on, "Caps Lock to switch")
+
+    use(options)
+    try:
+        app = open_shared("gtk3")
+        switch(True)
+        done = app.run("act", "type", "--name", "Customer", "--text", "McKay 7")
+        was_left_on = shell.has_caps_lock()
+    finally:
+        if shell.has_caps_lock():
+            switch(False)
+        use("[]")
+
+    assert (done.returncode, done.stderr, app.heard[-1], was_left_on) == (0, "", "name=McKay 7", True)
 
 
 def test_a_drag_takes_its_path_and_changes_its_modifiers_on_the_way(swatch):

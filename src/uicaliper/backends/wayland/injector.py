@@ -13,7 +13,14 @@ from typing import Any
 
 from uicaliper.backends.native import XWAYLAND_REMEDY, Above, NativeWindow
 from uicaliper.backends.wayland.display import read_keymap
-from uicaliper.backends.wayland.keyboard import Key, Layout, key_for_character, key_for_vk, layouts_in
+from uicaliper.backends.wayland.keyboard import (
+    CAPS_LOCK,
+    Key,
+    Layout,
+    key_for_character,
+    key_for_vk,
+    layouts_in,
+)
 from uicaliper.backends.wayland.pointer import Pointer
 from uicaliper.backends.wayland.share import Share, acquire
 from uicaliper.model.actions import Button, Direction
@@ -28,6 +35,7 @@ log = logging.getLogger(__name__)
 _BUTTONS = {"Left": 0x110, "Right": 0x111, "Middle": 0x112}  # the kernel's numbers
 _WHEEL = {"Up": (0, -1), "Down": (0, 1), "Left": (1, -1), "Right": (1, 1)}  # the axis, and the notches
 _FOCUS_S = 1.0  # for the focus to come back from the portal's dialog
+_LOCK_S = 2.0  # for the compositor to tell that Caps Lock has been switched
 _POLL_S = 0.02
 _UNSEEN_ANSWER_S = 0.5  # for input to reach the app, where nothing shows that it has
 # GNOME's own shortcuts, apart from those with the Windows key. No program can ask for them.
@@ -49,7 +57,7 @@ class PortalInjector:
         self._down: list[_Press] = []
         self._last_above = Above()  # as of the last wait for the app
         self._held_at: tuple[int, int] | None = None
-        self._has_unread_input = False
+        self._has_unread_input = self._caps_was_on = self._has_warned_of_caps = False
         self._may_have_moved_focus = True  # the user may have, a moment ago
 
     def activate(self) -> None:
@@ -169,6 +177,7 @@ class PortalInjector:
         key = key_for_character(self._layouts, character)
         self.check_focus()
         if key:
+            self._turn_caps_lock_off()
             self._tap(_press_of(key))
             self._may_have_moved_focus = False  # waiting after each character would make typing very slow
             return
@@ -195,6 +204,9 @@ class PortalInjector:
         try:
             with contextlib.suppress(Unavailable):
                 self.release()
+            with contextlib.suppress(UicaliperError):
+                if self._caps_was_on and self._share().portal.has_caps_lock() is False:
+                    self._switch_caps_lock(on=True)
             # Input that is still on its way is lost when the session ends.
             with contextlib.suppress(UicaliperError):
                 if self._has_unread_input:
@@ -226,6 +238,31 @@ class PortalInjector:
                 "The window was shared without input, so run again and turn on Allow Remote Interaction."
             )
         return share
+
+    def _turn_caps_lock_off(self) -> None:
+        """The compositor presses a symbol's key as if it were off. Each key asks, since the user may press it."""
+        is_on = self._share().portal.has_caps_lock()
+        if is_on is None and not self._has_warned_of_caps:
+            self._has_warned_of_caps = True
+            log.warning(
+                "This desktop does not tell whether Caps Lock is on. If it is, letters arrive in the other case."
+            )
+        if is_on:
+            if not self._switch_caps_lock(on=False):
+                raise Unavailable(
+                    "Caps Lock is on and stays on, so the rest was not typed. Turn it off, and run again."
+                )
+            self._caps_was_on = True
+
+    def _switch_caps_lock(self, *, on: bool) -> bool:
+        """Whether that was seen to work."""
+        self._tap(_press_of(CAPS_LOCK))
+        deadline = time.perf_counter() + _LOCK_S
+        while self._share().portal.has_caps_lock() != on:
+            if time.perf_counter() >= deadline:
+                return False
+            time.sleep(_POLL_S)
+        return True
 
     def _await_answer(self, timeout_s: float) -> None:
         """Wait until what is open above the window has changed, as it does when input closes a menu."""

@@ -44,6 +44,9 @@ class Key(NamedTuple):
     is_symbol: bool = False
 
 
+CAPS_LOCK = Key(0xFFE5, is_symbol=True)  # many people give the key in its usual place another job
+
+
 class Symbol(NamedTuple):
     keysym: int
     key: int
@@ -62,7 +65,7 @@ def key_for_character(layouts: Sequence[Layout], character: str) -> Key | None:
 
 
 def key_for_vk(layouts: Sequence[Layout], vk: int, *, keypad: bool) -> Key:
-    """Num Lock cannot be seen either, so the keypad's digits and arrows are sent as their twins."""
+    """The keypad's digits and arrows are sent as their twins, which Num Lock does not change."""
     name = key_name(vk)
     if name in _KERNEL_KEYS:
         return Key(_KEYPAD_ENTER if keypad and vk == KEY_CODES["Enter"] else _KERNEL_KEYS[name])

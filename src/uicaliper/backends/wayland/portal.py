@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import re
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -11,14 +12,18 @@ from dbus_fast import Message, Variant
 
 from uicaliper.backends.dbus import BusCall, BusConnection, daemon_call, session_address
 from uicaliper.backends.native import XWAYLAND_REMEDY
+from uicaliper.model import stopping
 from uicaliper.model.errors import Unavailable
 
 _PORTAL, _PATH = "org.freedesktop.portal.Desktop", "/org/freedesktop/portal/desktop"
 _PREFIX = "org.freedesktop.portal."
 _STORE = "org.freedesktop.impl.portal.PermissionStore"
+_GNOME, _GNOME_SESSIONS = "org.gnome.Mutter.RemoteDesktop", "/org/gnome/Mutter/RemoteDesktop/Session"
+_PROPERTIES = "org.freedesktop.DBus.Properties"
 _KEYBOARD_AND_POINTER, _WINDOW_SOURCE, _POINTER_AS_METADATA, _UNTIL_REVOKED = 3, 2, 4, 2
 _ANSWER_S = 25.0  # for a call that asks the user nothing; the first one may have to start the portal
 _SILENT_S = 2.0  # a session that needs no dialog has started by then
+_STOP_CHECK_S = 0.1  # how long a request to stop can go unnoticed
 
 _MISSING = (
     "This desktop has no portal that shares a window and takes input for it, as GNOME's does, "
@@ -84,7 +89,7 @@ class Portal:
             granted = self._await(request, _SILENT_S)
         except Unanswered:
             on_dialog()
-            granted = self._await(request, timeout_s)
+            granted = self._await(request, timeout_s, stopping.check)
         if granted is None:
             return None
         windows = [
@@ -102,6 +107,19 @@ class Portal:
         path = "/" + _STORE.replace(".", "/")
         entry = self._call(BusCall(_STORE, path, _STORE, "Lookup", "ss", ("remote-desktop", token)))
         return next(_titles(entry[1]), None) if entry else None
+
+    def has_caps_lock(self) -> bool | None:
+        """None if unknown. The portal never tells, but GNOME shows it on each session, and all have one keyboard."""
+        listing = self._call(
+            BusCall(_GNOME, _GNOME_SESSIONS, "org.freedesktop.DBus.Introspectable", "Introspect")
+        )
+        wanted = f"{_GNOME}.Session", "CapsLockState"
+        for name in re.findall(r'<node name="(\w+)"', listing or ""):
+            if state := self._call(
+                BusCall(_GNOME, f"{_GNOME_SESSIONS}/{name}", _PROPERTIES, "Get", "ss", wanted)
+            ):
+                return bool(state.value)
+        return None
 
     def open_pipewire(self) -> int:
         call = _method("ScreenCast.OpenPipeWireRemote", "oa{sv}", self._session, {})
@@ -128,9 +146,7 @@ class Portal:
             self._bus.close()
 
     def _property(self, interface: str, name: str) -> int:
-        call = BusCall(
-            _PORTAL, _PATH, "org.freedesktop.DBus.Properties", "Get", "ss", (_PREFIX + interface, name)
-        )
+        call = BusCall(_PORTAL, _PATH, _PROPERTIES, "Get", "ss", (_PREFIX + interface, name))
         return int(answer.value) if (answer := self._call(call)) else 0
 
     def _request(
@@ -144,13 +160,19 @@ class Portal:
         request: str | None = self._call(_method(name, signature + "a{sv}", *values, options))
         return request
 
-    def _await(self, request: str | None, timeout_s: float) -> dict[str, Any] | None:
+    def _await(
+        self, request: str | None, timeout_s: float, check: Callable[[], None] = lambda: None
+    ) -> dict[str, Any] | None:
         if request is None:
             return None
         deadline = time.perf_counter() + timeout_s
         try:
             while request not in self._responses:
-                self._bus.answers(deadline)
+                check()
+                if (now := time.perf_counter()) >= deadline:
+                    raise TimeoutError
+                with contextlib.suppress(TimeoutError):  # only if we were held up
+                    self._bus.answers(now + _STOP_CHECK_S)
         except OSError as error:
             raise Unanswered("The desktop portal does not answer, so log in again.") from error
         code, results = self._responses.pop(request)

@@ -4,15 +4,18 @@ import contextlib
 import fcntl
 import hashlib
 import os
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
 import msgspec
 
+from uicaliper.model import stopping
 from uicaliper.model.errors import Unavailable
 from uicaliper.model.window import Window
 
 _MOST_PER_APP = 20  # windows that are remembered
+_POLL_S = 0.02
 
 
 class Kept(msgspec.Struct, frozen=True):
@@ -41,7 +44,9 @@ class Tokens:
                 "Set XDG_STATE_HOME to a folder that you can write to."
             ) from error
         try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX)
+            while not _takes_lock(descriptor):  # its holder may be waiting for the user, for minutes
+                stopping.check()
+                time.sleep(_POLL_S)
             yield
         finally:
             os.close(descriptor)
@@ -74,6 +79,14 @@ class Tokens:
             return msgspec.json.decode(self._path.read_bytes(), type=list[Kept])
         except (OSError, msgspec.DecodeError):  # then the user is asked again
             return []
+
+
+def _takes_lock(descriptor: int) -> bool:
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
 
 
 def _digest(text: str) -> str:
