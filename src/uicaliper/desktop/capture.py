@@ -1,6 +1,8 @@
 """Grab frames of a window: one, or many from a source that stays open."""
 
+import logging
 import threading
+from contextlib import closing
 from typing import Self
 
 from msgspec.structs import replace
@@ -12,11 +14,14 @@ from uicaliper.model.geometry import Rect
 from uicaliper.model.ports import Frames
 from uicaliper.model.window import Window
 
+log = logging.getLogger(__name__)
+
 
 def capture(window: Window) -> Frame:
     """One frame of the window, with its open menus and dialogs, even if it is covered.
 
-    Raises `WindowMinimised` or `WindowGone`. For many frames, `WindowCapture` is far cheaper.
+    Raises `WindowMinimised` or `WindowGone`, and `Unavailable` for a native Wayland window that is out of sight.
+    For many frames, `WindowCapture` is far cheaper.
     """
     with WindowCapture(window) as source:
         return source.grab()
@@ -31,9 +36,39 @@ def capture_unasked(window: Window) -> Frame:
             f"Part of {window.title!r} can be read only from its pixels, which the desktop shares only when asked. "
             "Run `uicaliper capture --once` on it first."
         )
-    if (frame := capture(window)).may_be_stale:
+    with closing(connect.open_frames(window)) as frames:
+        frame = frames.grab()
+    if frame.may_be_stale:
         raise NoPicture(MAY_BE_STALE)
     return frame
+
+
+def current(window: Window, frame: Frame) -> Frame:
+    """Raises `NoPicture` if it may be an old one. Finding out may move the pointer, so it is not for every frame."""
+    if not frame.may_be_stale:
+        return frame
+    from uicaliper.desktop.rest import is_in_sight
+
+    if not is_in_sight(window):
+        raise NoPicture(MAY_BE_STALE)
+    return replace(frame, may_be_stale=False)
+
+
+class StaleWarning:
+    """For a run of frames. It warns once, at the first that may be an old one."""
+
+    def __init__(self, window: Window) -> None:
+        self._title, self._has_warned = window.title, False
+
+    def see(self, frame: Frame) -> Frame:
+        if frame.may_be_stale and not self._has_warned:
+            self._has_warned = True
+            log.warning(
+                "%r is not the active window, so keep it in sight. Wayland does not tell when a window is hidden, "
+                "and its picture then stays as it was.",
+                self._title,
+            )
+        return frame
 
 
 def cropped(frame: Frame, region: Rect) -> Frame:
@@ -53,14 +88,16 @@ class WindowCapture:
 
     def __init__(self, window: Window) -> None:
         self._frames: Frames | None = connect.open_frames(window)
-        self._lock = threading.Lock()
+        self._window, self._lock, self._has_grabbed = window, threading.Lock(), False
 
     def grab(self) -> Frame:
-        """As `capture`."""
+        """As `capture`. Only the first looks whether the window is in sight; later frames say `may_be_stale`."""
         with self._lock:
             if self._frames is None:
                 raise BadInput("This WindowCapture has been closed. Open a new one.")
-            return self._frames.grab()
+            frame = self._frames.grab() if self._has_grabbed else current(self._window, self._frames.grab())
+            self._has_grabbed = True
+            return frame
 
     def close(self) -> None:
         with self._lock:

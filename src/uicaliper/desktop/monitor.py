@@ -9,6 +9,7 @@ from contextlib import ExitStack, closing
 from typing import NamedTuple
 
 from uicaliper.desktop import connect
+from uicaliper.desktop.capture import StaleWarning
 from uicaliper.desktop.change import GridChange, grid_change, whole_grid
 from uicaliper.desktop.clock import WallClock
 from uicaliper.desktop.windows import find_window
@@ -65,8 +66,9 @@ class ChangeMonitor:
         self._held: _Observation | None = None
         self._grab_again = self._woken = False
         self._baseline: Frame | None = None
+        self._warning = StaleWarning(window)
         with contextlib.suppress(WindowMinimised):
-            self._baseline = frames.grab()
+            self._baseline = self._warning.see(frames.grab())
         self.hidden = self._baseline is None
         as_listed = self._baseline is None or self._baseline.rect == window.rect
         self._window_size = (window.rect.w, window.rect.h) if as_listed else self._size()
@@ -106,7 +108,7 @@ class ChangeMonitor:
         self._grab_again, began = False, time.perf_counter()
         try:
             try:
-                frame = self._frames.grab()
+                frame = self._warning.see(self._frames.grab())
             except WindowMinimised:
                 return None if self.hidden else self._hide()
             if self.hidden or self._baseline is None:

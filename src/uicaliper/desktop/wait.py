@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import closing
 
 from uicaliper.desktop import connect
+from uicaliper.desktop.capture import current
 from uicaliper.desktop.monitor import CLOSING_S, ChangeMonitor, open_monitor
 from uicaliper.desktop.rest import RestWatch
 from uicaliper.desktop.rest_rule import RestRule
@@ -57,10 +58,13 @@ def wait_until_stable(
         try:
             rule = RestRule(frames.grab(), quiet_s, threshold=threshold)
             watch, deadline = RestWatch(frames, rule, stop), rule.latest.at + timeout_s
-            if watch.wait(deadline):
-                return True
-            # The time may have run out on a bar that is only the caret. Then the window was at rest in time.
-            return watch.wait_for_blink() and rule.is_reached and rule.reached_at <= deadline
+            # The time may run out on a bar that is only the caret. Then the window was at rest in time.
+            is_at_rest = watch.wait(deadline) or (
+                watch.wait_for_blink() and rule.is_reached and rule.reached_at <= deadline
+            )
+            if is_at_rest:
+                current(window, rule.latest)
+            return is_at_rest
         except WindowMinimised:
             frames.wait(CLOSING_S)
             find_window(hwnd=window.handle)  # raises if the window was hidden only because it was closing

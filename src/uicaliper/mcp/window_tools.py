@@ -71,7 +71,6 @@ def _capture_window(given: CaptureWindow, call: Call) -> Reply:
     )
     caption += " Another window may show in it." * frame.occluded + f" {COVERED}" * is_covered
     caption += " Its open menus and dialogs are left out, and drawn grey." * frame.lacks_pop_ups
-    caption += " If the window is hidden, this may be an old picture." * frame.may_be_stale
     return captioned(caption, encoded, mime_type)
 
 

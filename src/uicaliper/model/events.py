@@ -144,6 +144,7 @@ class ScreenshotEvent(_Line, frozen=True, kw_only=True, tag="screenshot"):
     rect: Rect | None = None
     scale: float | None = None
     occluded: bool = False
+    may_be_stale: bool = False
     frame_ts: str | None = None
     still_ts: str | None = None
     """Since when the window had looked so, but for a caret. Only an after shot that replaces another has it."""

@@ -49,7 +49,7 @@ class Camera:
         self,
         frames: Frames,
         on_change: Callable[[Exception | None], None],
-        on_frame: Callable[[Frame], None] = lambda _: None,
+        on_frame: Callable[[Frame], object] = lambda _: None,
     ) -> None:
         self._frames, self._on_change, self._on_frame = frames, on_change, on_frame
         self.last_frame = frames.grab()

@@ -4,13 +4,13 @@ import logging
 import threading
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import closing
+from contextlib import ExitStack, closing
 from datetime import UTC, datetime
 
 import msgspec
 
 from uicaliper.desktop import connect
-from uicaliper.desktop.capture import WindowCapture, capture
+from uicaliper.desktop.capture import StaleWarning, WindowCapture, capture, current
 from uicaliper.desktop.clock import WallClock
 from uicaliper.files.text import FollowedFile
 from uicaliper.model.capture_options import CaptureOptions
@@ -40,7 +40,7 @@ def capture_every(
     window: Window, interval_s: float, options: CaptureOptions, open_log: OpenLog, stop: threading.Event
 ) -> None:
     """Until `stop` is set or the window closes. Being minimised is an error only at the start."""
-    clock = WallClock()
+    clock, warning = WallClock(), StaleWarning(window)
     with WindowCapture(window) as source:
         frame: Frame | NoFrame = source.grab()
         saver, write, started = ShotSaver(options, clock), open_log(), time.monotonic()
@@ -50,7 +50,7 @@ def capture_every(
             if stop.wait(interval_s - (time.monotonic() - started) % interval_s):
                 return
             try:
-                frame = source.grab()
+                frame = warning.see(source.grab())
             except WindowMinimised as hidden:
                 if frame != "minimised":
                     log.warning("%s", hidden)
@@ -75,10 +75,10 @@ def capture_on_lines(
     """Until the lines end, `stop` is set or the window closes. The pending after shot is still taken."""
     clock, inbox = WallClock(), Inbox()
     planner = ShotPlanner(level=options.level, delay_s=options.delay_s)
-    with (
-        closing(connect.open_frames(window)) as frames,
-        closing(Camera(frames, inbox.camera_changed)) as camera,
-    ):
+    with ExitStack() as opened:
+        frames = opened.enter_context(closing(connect.open_frames(window)))
+        current(window, frames.grab())
+        camera = opened.enter_context(closing(Camera(frames, inbox.camera_changed, StaleWarning(window).see)))
         saver = ShotSaver(options, clock)
         writer = Writer(open_log(), saver, clock, inbox.put)
         scheduler = Scheduler(inbox, writer, planner=planner, camera=camera)

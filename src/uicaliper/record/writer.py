@@ -107,6 +107,7 @@ class ShotSaver:
             rect=frame.rect,
             scale=round(shot.scale, 6),
             occluded=frame.occluded,
+            may_be_stale=frame.may_be_stale,
             frame_ts=self._clock.stamp(frame.at),
             pop_ups=frame.pop_ups,
             tooltips=frame.tooltips,

@@ -14,7 +14,9 @@ from PIL import Image
 
 import uicaliper
 from tests.mcp.client import serving
-from tests.wayland.apps import TOOLKITS
+from tests.support.waiting import wait_until
+from tests.wayland.apps import TOOLKITS, press_unseen
+from tests.wayland.shell import SUSPENDED
 
 pytestmark = pytest.mark.parametrize("toolkit", TOOLKITS)
 PASSWORDS = "Hg7qyEj2", "jy2EHq7g"  # of one width
@@ -67,6 +69,22 @@ def test_mcp_covers_it_in_the_field_a_label_and_the_title(login, tmp_path):
         taken = list(map(pictures, PASSWORDS))
 
     assert_alike(*taken)
+
+
+def test_mcp_gives_no_old_picture_in_which_it_was_shown(login, shell, tmp_path):
+    with serving("2026-07-28", "--allow-input", passed=os.environ, cwd=tmp_path) as mcp:
+        steps = [
+            {"action": "fill", "name": "Password", "text": PASSWORDS[0]},
+            {"action": "click", "name": "Show"},
+        ]
+        mcp.call("act", hwnd=login.window.handle, steps=steps)
+        shell.on_window(login.title, "w.minimize()")
+        wait_until(
+            lambda: shell.on_window(login.title, "w.suspend_state") == SUSPENDED, "GNOME to tell the app"
+        )
+        press_unseen(login, "Show")
+
+        assert "bring it to the front" in mcp.error("capture_window", hwnd=login.window.handle)
 
 
 def test_a_test_s_pictures_cover_it_in_the_field_a_label_and_the_title(login, tmp_path, monkeypatch):

@@ -11,9 +11,8 @@ from tests.support.pictures import centre_colour
 from tests.support.waiting import wait_until
 from tests.wayland.apps import TOOLKITS, press_unseen
 from tests.wayland.desk import GnomeDesk
+from tests.wayland.shell import SUSPENDED
 from uicaliper.desktop import connect
-
-SUSPENDED = 2  # MetaWindowSuspendState
 
 
 @pytest.fixture
@@ -56,23 +55,37 @@ def test_a_change_in_a_hidden_window_never_passes(toolkit, hiding, open_shared, 
     press_unseen(app, "Save")
     app.wait_for("saved")
 
-    hidden = app.run("compare", "orders")
+    hidden = [
+        app.run(*command) for command in (("compare", "orders"), ("capture", "--once"), ("wait", "--stable"))
+    ]
     shell.activate("Orders")
     shown = app.run("compare", "orders")
 
-    assert (hidden.returncode, "bring it to the front" in hidden.stderr) == (3, True), hidden.stdout
+    assert [(done.returncode, "bring it to the front" in done.stderr) for done in hidden] == [(3, True)] * 3
     assert (shown.returncode, '"42" to "43"' in shown.stdout) == (4, True), shown.stdout + shown.stderr
 
 
-def test_a_window_that_is_in_sight_but_not_active_is_compared(open_shared, open_orders, shell):
+def test_a_window_that_is_in_sight_but_not_active_is_pictured(open_shared, open_orders, shell):
     app = open_shared("qt")
     open_orders("gtk3", title="Terminal")
     shell.on_window("Terminal", "w.move_frame(true, 0, 40)")
     shell.activate("Terminal")
     assert app.run("snapshot", "orders").returncode == 0
-    shell.point_at(5, 700)
 
-    assert app.run("compare", "orders").returncode == 0
+    for command in (("compare", "orders"), ("capture", "--once"), ("wait", "--stable")):
+        shell.point_at(5, 700)
+        done = app.run(*command)
+        assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_a_run_of_shots_says_when_they_may_be_old(open_shared, shell, start):
+    shots = start("uicaliper", "capture", *open_shared("gtk3").target, "--interval", 100)
+    assert "mayBeStale" not in shots.wait_for(1)[0]
+
+    shell.on_window("Orders", "w.minimize()")
+
+    shots.wait_for(3, mayBeStale=True)
+    assert shots.stderr.count("keep it in sight") == 1
 
 
 def test_monitor_tells_of_a_change_and_of_the_end(desk, start):
