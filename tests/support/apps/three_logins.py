@@ -56,6 +56,8 @@ def in_gtk(is_4):
     for part, box in zip(parts, BOXES.values(), strict=True):
         part.set_size_request(*box[2:])
         fixed.put(part, *box[:2])
+    for button in (show, sign):
+        button.set_can_focus(False)  # a focus ring fades by itself
     field.connect("changed", lambda _: tell(field.get_text()))
     show.connect("clicked", lambda _: field.set_visibility(not field.get_visibility()))
     sign.connect(

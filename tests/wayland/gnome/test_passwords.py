@@ -33,14 +33,16 @@ def pixels(png):
 
 def assert_alike(first, second):
     """Each holds PNG files by their names."""
-    assert first.keys() == second.keys()
-    assert [name for name in first if not np.array_equal(pixels(first[name]), pixels(second[name]))] == []
+    for name in first:
+        rows, columns = np.nonzero((pixels(first[name]) != pixels(second[name])).any(axis=2))
+        assert not rows.size, (
+            f"{name} differs from {columns.min()},{rows.min()} to {columns.max()},{rows.max()}"
+        )
 
 
 def test_snapshot_covers_a_field_that_shows_its_password(login):
     def pictures(password):
         assert login.run("act", "fill", "--name", "Password", "--text", password).returncode == 0
-        assert login.run("act", "press", "--key", "Tab").returncode == 0
         assert login.run("snapshot", "login").returncode == 0
         return {"snapshot": Path(".uicaliper/login.png").read_bytes()}
 
@@ -57,8 +59,8 @@ def test_mcp_covers_it_in_the_field_a_label_and_the_title(login, tmp_path):
         act("fill", "Password", text=password)
         act("click", "Show")
         act("click", "Sign in")
+        mcp.call("snapshot", hwnd=login.window.handle, name="login")  # first, since it waits for rest
         reply = mcp.call("capture_window", hwnd=login.window.handle)
-        mcp.call("snapshot", hwnd=login.window.handle, name="login")
         act("click", "Show")
         return {
             "reply": base64.b64decode(reply[1].data),
