@@ -83,9 +83,27 @@ def all_text_differs(size: tuple[int, int], rounds: int) -> None:
     compare(name, differs, "rows moved", moved, 2, rounds)
 
 
+def growth() -> None:
+    """The left half of the page keeps its text, so every change in the right half is explained."""
+    from PIL import Image
+
+    before, after = (Image.open(file) for file in files_of(screenshots() / "text" / f"all-{TALL[1]}"))
+    after.paste(before.crop((0, 0, TALL[0] // 2, TALL[1])))
+    with tempfile.TemporaryDirectory() as scratch:
+
+        def command(height: int) -> list[list[object]]:
+            files = [Path(scratch, f"{side}-{height}.png") for side in ("before", "after")]
+            for image, file in zip((before, after), files, strict=True):
+                image.crop((0, 0, TALL[0], height)).save(file)
+            return [[*VERIFY, *files, "--mode", "migration"]]
+
+        name = f"A {TALL[0]}x{TALL[1]} pair that keeps half of its text, whole process"
+        compare(name, command(TALL[1]), "its top tenth", command(TALL[1] // 10), 10, 1)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    add_options(parser, ["identical", "library", "text", "tall", "memory"])
+    add_options(parser, ["identical", "library", "text", "tall", "memory", "growth"])
     parser.add_argument("--pairs", type=Path, metavar="DIR")
     args = parser.parse_args()
     pairs = sorted(path.parent for path in (args.pairs or screenshots() / "changed").glob("*/before.png"))
@@ -102,6 +120,8 @@ def main() -> None:
         print(
             f"Peak memory at {TALL[0]}x{TALL[1]}, rows moved: {float(subprocess.check_output(argv)):.2f} GB"
         )
+    if "growth" in args.only:
+        growth()
     if "library" in args.only:
         # An odd step, so that they are not all the same kind of change.
         library(pairs[:: len(pairs) // SAMPLED_PAIRS | 1], args.odiff)

@@ -109,8 +109,8 @@ class Ledger:
         for side, layout, _ in sides:
             self._check_colors(side, layout, closed.compress(~self._unchecked[side].take(closed)))
         passing = [line for line in small if self._is_closed(line)]
-        for line in small_text.edited(passing, read_line, is_other_renderer=self._is_other_renderer):
-            self._open_edited(matching, line)
+        edited = small_text.edited(passing, read_line, is_other_renderer=self._is_other_renderer)
+        self._open_edited(matching, list(edited))
         return Unexplained((self._entries[0] == _OPEN, self._entries[1] == _OPEN), carried)
 
     def reopen(self, layout: Layout, elements: Iterable[ImageElement], side: int) -> None:
@@ -211,12 +211,14 @@ class Ledger:
         sides = zip(self._entries, (line.old, line.new), strict=True)
         return not any((entries[boxes.grown(own.box, 1).slices] == _OPEN).any() for entries, own in sides)
 
-    def _open_edited(self, matching: Matching, line: Redrawn) -> None:
-        """Its marks lose their matches, so that the finding is about a text that changed."""
-        marks = {*line.old.marks, *line.new.marks}
+    def _open_edited(self, matching: Matching, lines: list[Redrawn]) -> None:
+        """Their marks lose their matches, so that the findings are about texts that changed."""
+        old = [mark for line in lines for mark in line.old.marks]
+        new = [mark for line in lines for mark in line.new.marks]
+        marks = {*old, *new}
         matching.reject([m for m in matching.matches if m.before in marks or m.after in marks])
-        self.reopen(matching.before, line.old.marks, 0)
-        self.reopen(matching.after, line.new.marks, 1)
+        self.reopen(matching.before, old, 0)
+        self.reopen(matching.after, new, 1)
 
     def _close_touching(self, side: int, layout: Layout, leftovers: list[ImageElement]) -> None:
         """Shapes that came to touch another, and so were not found again as things of their own."""

@@ -156,10 +156,14 @@ def _change(old: list[ImageElement], new: list[ImageElement], names: tuple[Names
 def content_findings(changes: Sequence[ContentChange]) -> list[Finding]:
     """Like changes are one finding. While there are many findings, less alike ones are told together too."""
     groups: list[list[ContentChange]] = []
+    kinds: dict[tuple[str, str, str], list[list[ContentChange]]] = defaultdict(list)
     for change in changes:
-        like = next((group for group in groups if _are_alike(group[0], change)), None)
+        # Two texts of one size may still read quite differently.
+        others = () if change.noun == "text" else kinds[change.noun, change.verb, change.remark]
+        like = next((group for group in others if _are_one_size(group[0].box, change.box)), None)
         if like is None:
             groups.append(like := [])
+            kinds[change.noun, change.verb, change.remark].append(like)
         like.append(change)
     for by_noun in (True, False):
         sorts = defaultdict(list)
@@ -167,19 +171,14 @@ def content_findings(changes: Sequence[ContentChange]) -> list[Finding]:
             sorts[group[0].verb, group[0].noun if by_noun else group[0].noun == "separator"].append(group)
         for several in sorted(sorts.values(), key=len, reverse=True):
             if len(groups) > _FEW or (by_noun and sum(map(len, several)) > _FEW):
-                groups = [group for group in groups if group not in several]
+                joined = set(map(id, several))
+                groups = [group for group in groups if id(group) not in joined]
                 groups.append([change for group in several for change in group])
     return list(map(_finding, groups))
 
 
-def _are_alike(one: ContentChange, other: ContentChange) -> bool:
-    is_same_size = max(abs(one.box.w - other.box.w), abs(one.box.h - other.box.h)) <= _SAME_SIZE_PX
-    # Two texts of one size may still read quite differently.
-    return (
-        one.noun != "text"
-        and is_same_size
-        and (one.noun, one.verb, one.remark) == (other.noun, other.verb, other.remark)
-    )
+def _are_one_size(one: Rect, other: Rect) -> bool:
+    return max(abs(one.w - other.w), abs(one.h - other.h)) <= _SAME_SIZE_PX
 
 
 def _finding(group: list[ContentChange]) -> Finding:
