@@ -14,13 +14,13 @@ from typing import Self
 from uicaliper.desktop import connect
 from uicaliper.desktop.family import Family, Process, without_secrets
 from uicaliper.desktop.tree.addresses import masked_address
-from uicaliper.desktop.tree.secrets import sounds_secret
 from uicaliper.desktop.tree_switches import with_tree_on
 from uicaliper.desktop.windows import ancestor_pids, matching, without_value
 from uicaliper.files.stdout import escape_controls
 from uicaliper.model.actions import MASK
 from uicaliper.model.errors import BadInput, WindowNotFound
 from uicaliper.model.ports import Windows
+from uicaliper.model.secret_names import sounds_secret
 from uicaliper.model.window import Target, Window
 
 _LAUNCH_TIMEOUT_S = 30.0

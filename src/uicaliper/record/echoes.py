@@ -12,10 +12,10 @@ A field may put signs of its own between the keys, as in a phone number. Every k
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from uicaliper.desktop.tree.secrets import sounds_secret
 from uicaliper.model import boxes
 from uicaliper.model.frame import Frame
 from uicaliper.model.geometry import Rect
+from uicaliper.model.secret_names import sounds_secret
 from uicaliper.record.new_ink import Glyphs
 from uicaliper.record.presses import Press
 from uicaliper.record.typed_text import CARETS, MAY_BE_MASKS, comparable

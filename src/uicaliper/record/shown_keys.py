@@ -15,12 +15,12 @@ from dataclasses import dataclass, field
 from itertools import accumulate, takewhile
 from typing import NamedTuple
 
-from uicaliper.desktop.tree.secrets import sounds_secret
 from uicaliper.model import boxes
 from uicaliper.model.boxes import share_a_row
 from uicaliper.model.frame import Frame
 from uicaliper.model.geometry import Rect
 from uicaliper.model.pixels import Pixels
+from uicaliper.model.secret_names import sounds_secret
 from uicaliper.model.text_lines import ReadLine
 from uicaliper.record.echoes import AT_ONCE_S, EchoFinder, Typing
 from uicaliper.record.new_ink import Gain, Glyphs, Spot, gain_between, grey_of, same_shape, starts_its_line

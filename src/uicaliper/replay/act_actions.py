@@ -5,8 +5,9 @@ from collections.abc import Collection, Sequence
 from uicaliper.desktop.markdown.render import BULLET
 from uicaliper.desktop.refs.targets import Target
 from uicaliper.desktop.tree.controls import TEXT_FIELDS
-from uicaliper.desktop.tree.secrets import holds_secret, sounds_secret
+from uicaliper.desktop.tree.secrets import holds_secret
 from uicaliper.model.node import Node
+from uicaliper.model.secret_names import sounds_secret
 from uicaliper.replay import actions, fields, menus
 from uicaliper.replay.act_steps import EDITS, Step, number_of, point_in
 from uicaliper.replay.control import Control

@@ -16,8 +16,7 @@ from uicaliper.desktop.tree.cells import column_titles
 from uicaliper.desktop.tree.controls import CANVASES, TEXT_FIELDS, paths
 from uicaliper.model.errors import BadInput
 from uicaliper.model.node import DOTS, Node
-from uicaliper.model.secret_names import PASSWORD_WORDS, labels_a_secret, names_a_secret
-from uicaliper.model.secret_names import sounds_secret as sounds_secret
+from uicaliper.model.secret_names import PASSWORD_WORDS, labels_a_secret, names_a_secret, sounds_secret
 
 SECRET_PREFIX = "UICALIPER_SECRET_"  # of the variables that hold what a replay types for masked text
 

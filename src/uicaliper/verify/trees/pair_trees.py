@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec.structs import replace
 
-from uicaliper.desktop.tree.secrets import sounds_secret
 from uicaliper.model import boxes
 from uicaliper.model.findings import Finding, places
 from uicaliper.model.geometry import Rect
 from uicaliper.model.node import WantedNames
 from uicaliper.model.pixels import Pair, Pixels
 from uicaliper.model.scene import Scene
+from uicaliper.model.secret_names import sounds_secret
 from uicaliper.model.text_lines import PlacesIn
 from uicaliper.verify.controls import PlacedControl, Sides, paired_controls
 from uicaliper.verify.reading import Reader
