@@ -19,7 +19,7 @@ from tests.wayland.apps import TOOLKITS, press_unseen
 from tests.wayland.shell import SUSPENDED
 
 pytestmark = pytest.mark.parametrize("toolkit", TOOLKITS)
-PASSWORDS = "Hg7qyEj2", "jy2EHq7g"  # of one width
+PASSWORDS = "Hg7qyEd2", "HdE7yqg2"  # of one width and with the same ends, since a cover may follow the ink
 
 
 @pytest.fixture
