@@ -8,7 +8,7 @@ import pytest
 
 import uicaliper
 from uicaliper import Rect, Window
-from uicaliper.desktop import connect, rest
+from uicaliper.desktop import connect
 from uicaliper.desktop.capture import capture_unasked
 from uicaliper.desktop.monitor import open_monitor
 from uicaliper.desktop.wait import wait_until_stable
@@ -29,7 +29,7 @@ def sight(monkeypatch):
     sight = SimpleNamespace(is_clear=False, looks=0)
     port = SimpleNamespace(grab=grab, wait=lambda _: True, is_in_sight=is_in_sight, close=lambda: None)
     monkeypatch.setattr(connect, "open_frames", lambda _: port)
-    monkeypatch.setattr(rest, "open_injector", lambda _: port)
+    monkeypatch.setattr(connect, "open_injector", lambda _: port)
     return sight
 
 

@@ -3,7 +3,7 @@
 import logging
 import threading
 from contextlib import closing
-from typing import Self
+from typing import Self, cast
 
 from msgspec.structs import replace
 
@@ -11,7 +11,7 @@ from uicaliper.desktop import connect
 from uicaliper.model.errors import BadInput, NoPicture
 from uicaliper.model.frame import MAY_BE_STALE, Frame
 from uicaliper.model.geometry import Rect
-from uicaliper.model.ports import Frames
+from uicaliper.model.ports import Frames, SightTest
 from uicaliper.model.window import Window
 
 log = logging.getLogger(__name__)
@@ -47,10 +47,9 @@ def current(window: Window, frame: Frame) -> Frame:
     """Raises `NoPicture` if it may be an old one. Finding out may move the pointer, so it is not for every frame."""
     if not frame.may_be_stale:
         return frame
-    from uicaliper.desktop.rest import is_in_sight
-
-    if not is_in_sight(window):
-        raise NoPicture(MAY_BE_STALE)
+    with closing(connect.open_injector(window)) as injector:
+        if not cast("SightTest", injector).is_in_sight():
+            raise NoPicture(MAY_BE_STALE)
     return replace(frame, may_be_stale=False)
 
 

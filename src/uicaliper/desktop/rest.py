@@ -7,7 +7,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -19,7 +19,7 @@ from uicaliper.model.errors import NoTree, Unavailable
 from uicaliper.model.frame import Frame
 from uicaliper.model.geometry import Rect
 from uicaliper.model.node import Node
-from uicaliper.model.ports import Frames, SightTest
+from uicaliper.model.ports import Frames
 from uicaliper.model.scene import Scene
 from uicaliper.model.settings import DEFAULT_TIMEOUT_S
 from uicaliper.model.window import FULL_SCALE_DPI, Window
@@ -169,12 +169,6 @@ def _scale(rect: Rect) -> float:
     with closing(connect.open_windows()) as windows:
         shares = [(part.area, m.dpi) for m in windows.monitors() if (part := m.rect.intersection(rect))]
     return max(shares)[1] / FULL_SCALE_DPI if shares else 1.0
-
-
-def is_in_sight(window: Window) -> bool:
-    """Only for a window whose frame `may_be_stale`."""
-    with closing(open_injector(window)) as injector:
-        return cast("SightTest", injector).is_in_sight()
 
 
 @contextlib.contextmanager

@@ -15,9 +15,9 @@ from msgspec.structs import replace
 from PIL import Image
 
 from uicaliper.desktop import connect
-from uicaliper.desktop.capture import capture, cropped
+from uicaliper.desktop.capture import capture, cropped, current
 from uicaliper.desktop.password_covers import without_passwords
-from uicaliper.desktop.rest import Restless, WindowAtRest, is_in_sight, pointer_aside, settle
+from uicaliper.desktop.rest import Restless, WindowAtRest, pointer_aside, settle
 from uicaliper.desktop.tree.addresses import with_masked_page_address
 from uicaliper.desktop.tree.passwords import check_known, known_passwords, masked
 from uicaliper.desktop.tree.reading import VISIBLE_ROWS, read_tree
@@ -28,7 +28,7 @@ from uicaliper.files.whole_file import write_whole
 from uicaliper.model import boxes
 from uicaliper.model.errors import BadInput, NoTree, Unavailable
 from uicaliper.model.findings import Comparison, Mode
-from uicaliper.model.frame import LACKS_POP_UPS, MAY_BE_STALE
+from uicaliper.model.frame import LACKS_POP_UPS
 from uicaliper.model.geometry import Rect
 from uicaliper.model.node import Node
 from uicaliper.model.pixels import Pixels
@@ -141,8 +141,7 @@ def take_snapshot(
             frame, scene = _in_motion(window, str(restless))
     if frame.lacks_pop_ups:
         raise Unavailable(LACKS_POP_UPS)
-    if frame.may_be_stale and not is_in_sight(window):
-        raise Unavailable(MAY_BE_STALE)
+    frame = current(window, frame)
     if region:
         whole, frame = frame.rect, cropped(frame, region)
         caret = scene.caret and scene.caret.moved(whole.x, whole.y).intersection(frame.rect)
