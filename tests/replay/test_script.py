@@ -60,7 +60,6 @@ def test_a_password_typed_in_pieces_is_one_secret_and_a_second_try_another():
     [
         (["", ""], {"TEXT": "a", "TEXT_2": "b"}, ["a", "b"]),
         (["Key", "Key 2", "Key"], {"KEY": "a", "KEY_2": "b", "AGAIN__KEY_2": "c"}, ["a", "b", "c"]),
-        (["Key", "Key 2", "Key"], {"KEY": "a", "KEY_2": "b"}, ["a", "b", "b"]),
     ],
 )
 def test_each_entry_of_a_password_can_have_its_own_secret(fields, given, typed):

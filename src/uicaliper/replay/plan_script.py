@@ -28,7 +28,7 @@ _TIME = operator.itemgetter(0)  # of a timed value
 
 HURRIED = "The next input followed at once, so this is checked with a later step."
 DELETED = "Deleted from session.ndjson"
-AGAIN = "AGAIN__"  # in the variable for a later entry into a field, if another field has the usual name
+_AGAIN = "AGAIN__"  # in the variable for a later entry into a field, if another field has the usual name
 WINDOW_MOVE = "A window move is not played."
 
 # An after shot taken this soon after its input, because the next input came, may show the app half way.
@@ -302,7 +302,7 @@ def _secret_runs(steps: Sequence[Step]) -> dict[int, tuple[str, int, int]]:
         uses[field] += 1
         name = f"{field}_{uses[field]}" if uses[field] > 1 else field
         # A second entry into "Password" must not be given the secret of a field "Password 2".
-        variable = SECRET_PREFIX + (AGAIN if name != field and name in fields else "") + name
+        variable = SECRET_PREFIX + (_AGAIN if name != field and name in fields else "") + name
         found |= dict.fromkeys(run, (variable, run[0], run[-1]))
     return found
 

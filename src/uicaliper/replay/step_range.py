@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from uicaliper.desktop.tree.secrets import SECRET_PREFIX, check_secret
 from uicaliper.model.errors import BadInput
-from uicaliper.replay.plan_script import AGAIN, WINDOW_MOVE, ScriptLine, check_typable
+from uicaliper.replay.plan_script import WINDOW_MOVE, ScriptLine, check_typable
 
 _MOST_STEPS = 100_000  # in a list such as 5-7, which is spelled out before the recording is read
 
@@ -76,13 +76,9 @@ def own_variable(variable: str, recording: str) -> str:
 
 
 def variable_in_use(variable: str, recording: str, given: Mapping[str, str]) -> str:
-    """The recording's own if that is set, even to nothing: another recording's secret must not be typed.
-
-    A later entry that has no variable set takes that of the field whose name it would have.
-    """
-    shared = variable.replace(SECRET_PREFIX + AGAIN, SECRET_PREFIX)
-    names = (name for one in (variable, shared) for name in (own_variable(one, recording), one))
-    return next((name for name in names if name in given), variable)
+    """The recording's own if that is set, even to nothing: another recording's secret must not be typed."""
+    own = own_variable(variable, recording)
+    return own if own in given else variable
 
 
 def secrets_for(
