@@ -38,6 +38,15 @@ def test_native_controls_are_read_and_their_passwords_are_not(desk, backend):
     assert "readonly" in next(node for node in root.walk() if node.automation_id == "104").states
 
 
+def test_a_window_says_how_tall_its_title_bar_is(desk, backend):
+    """A title that repeats a password is covered by it, whatever the scale."""
+    form = desk.open_form()
+    root = read_tree(window_of(form), backend=backend)
+    menu_bar = next(node for node in root.walk() if node.control_type == "MenuBar")
+
+    assert root.title_bar_px == menu_bar.rect.y - root.rect.y > 0
+
+
 def test_common_controls_through_msaa(desk):
     window = window_of(desk.open_app("common_controls.py"))
 

@@ -90,7 +90,7 @@ class Node(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, rename
     is_window: bool = False
     """It is a window of its own although its type is not `Window`, as a message box is under AT-SPI."""
     title_bar_px: int = 0
-    """Of a window: the height of a title bar that is not among its children. 0 if that is unknown."""
+    """Of a window: the height of the frame above its contents. 0 if the app draws its own title bar."""
     heading_level: int | None = None
     url: str | None = None
     """Where a `Hyperlink` leads, or the address of a web `Document`."""

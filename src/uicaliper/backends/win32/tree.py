@@ -207,7 +207,12 @@ def _as_window(node: Node, handle: int) -> Node:
         return node
     states = {*node.states, *(["modal"] if window.modal else [])}
     return replace(
-        node, name=window.title, control_type="Window", rect=window.rect, states=tuple(sorted(states))
+        node,
+        name=window.title,
+        control_type="Window",
+        rect=window.rect,
+        states=tuple(sorted(states)),
+        title_bar_px=max(client_area_of(handle).y - window.rect.y, 0),
     )
 
 
