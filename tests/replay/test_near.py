@@ -1,5 +1,6 @@
 """`near` and labels reach the control that is meant, or none. The boxes are those that the toolkits published."""
 
+import contextlib
 import re
 
 import pytest
@@ -140,6 +141,22 @@ def test_a_group_does_not_borrow_from_the_one_beside_it(near):
     with pytest.raises(Ambiguous, match="not clear"):
         find(window(home, work), "Delete", near=near)
     assert find(window(home, work), "Leave", near="Bob")
+
+
+@pytest.mark.parametrize(
+    ("own", "is_found"),
+    [
+        ("Team|Most popular|[Buy]|[Try]", True),
+        ("Team|Firm|[Try]", False),
+        ("Team|[Buy]|Firm|[Buy]|[Try]", False),
+    ],
+)
+def test_a_card_among_its_like_holds_a_button_that_the_others_lack(own, is_found):
+    basic = node("Pane", "", (0, 0, 200, 300), *form("Basic|[Buy]"))
+    tree = window(basic, node("Pane", "", (200, 0, 200, 300), *form(own, x=200)))
+
+    with contextlib.nullcontext() if is_found else pytest.raises(Ambiguous, match="not clear"):
+        assert find(tree, "Try", near="Team")
 
 
 def test_the_only_card_of_a_page_holds_its_button():

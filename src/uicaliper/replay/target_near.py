@@ -1,5 +1,6 @@
 """Which of several controls goes with a text: by its row, its card, its heading, and only then by distance."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -165,6 +166,7 @@ def _may_be_of_another_section(
     if holder is anchor.node or holder.control_type in _ROWS:
         return False
     is_card = any(_is_in_like_card(other.path, one.path, depth) for other in found)
+    is_card = is_card or _is_one_of_a_set(anchor.path[:depth], anchor.node)
     if not is_card and all(any(map(is_titled, path[depth:])) for path in (anchor.path, one.path[:-1])):
         return True
     # Those that are scrolled away also show what a section looks like.
@@ -188,6 +190,25 @@ def _is_in_like_card(other: NodePath, path: NodePath, depth: int) -> bool:
         and other[fork].control_type == path[fork].control_type
         and any(node.name and node.control_type not in ("Button", "Pane") for node in other[fork].walk())
     )
+
+
+def _is_one_of_a_set(path: NodePath, title: Node) -> bool:
+    """Whether the container begins with this text, as a sibling does with its own, and each has one button once."""
+
+    def is_titled_alike(other: Node) -> bool:
+        first = other.children[0] if other.children else other
+        return (other.control_type, other.class_name, first.control_type) == kind
+
+    def lone_buttons(card: Node) -> set[str]:
+        names = Counter(node.name for node in card.walk() if node.control_type == "Button" and node.name)
+        return set(names) if set(names.values()) == {1} else set()
+
+    card = path[-1]
+    if len(path) < 2 or card.children[0] is not title:
+        return False
+    kind, own = (card.control_type, card.class_name, title.control_type), lone_buttons(card)
+    others = (other for other in path[-2].children if other is not card and is_titled_alike(other))
+    return any(own & lone_buttons(other) for other in others)
 
 
 def _closest(found: Sequence[Found], anchor: Found) -> list[Found]:
