@@ -111,6 +111,17 @@ HIDING, SHOWING = node("Edit", rect=BOX, is_password=True), node("Edit", rect=NA
         ("Town", False),
         ("Reset your password", False),
         ("Password hint", False),
+        ("Password manager", False),
+        ("Password reset email", False),
+        ("Password recovery", False),
+        ("Last password change", False),
+        ("Passwordless login", False),
+        ("Wrong user name or password", False),
+        ("Passwords do not match", False),
+        ("Password reset code", True),
+        ("Password manager key", True),
+        ("Last password", True),
+        ("Your password is", True),
     ],
 )
 def test_an_unnamed_field_goes_by_the_label_beside_it(label, is_secret):
@@ -135,6 +146,31 @@ def test_a_plain_field_in_the_place_of_a_password_field(before, after, is_secret
     places.mark(before)
 
     assert holds_secret(places.mark(after).children[-1]) == is_secret
+
+
+def wizard(field, *leads, tab="Setup"):
+    texts = (node("Text", text) for text in ("Acme", "Account", "Company", "Finish", *leads))
+    return node("Window", "App", node("TabItem", tab, states=("selected",)), *texts, field)
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "is_secret"),
+    [
+        (wizard(HIDING, "Choose a secret"), wizard(SHOWING, "Name your firm"), False),
+        (wizard(HIDING, tab="Login"), wizard(SHOWING, tab="Search"), False),
+        (wizard(HIDING, "Choose a secret"), wizard(SHOWING, "Choose a secret", "Too short"), True),
+        (wizard(HIDING, "Choose a secret", "Too short"), wizard(SHOWING, "Choose a secret"), True),
+        (wizard(HIDING, "30 s left"), wizard(SHOWING, "29 s left"), True),
+        (wizard(HIDING, "Show"), wizard(SHOWING, "Hide"), True),
+        (wizard(HIDING, "It is hidden"), wizard(SHOWING, "The password is on show"), True),
+    ],
+    ids=["next page", "other tab", "message comes", "message goes", "countdown", "toggle", "hint"],
+)
+def test_pages_that_share_most_texts_have_their_own_fields(before, after, is_secret):
+    places, fields = SecretPlaces(), SecretFields()
+    fields.hide(places.mark(before))
+
+    assert holds_secret(fields.hide(places.mark(after)).children[-1]) == is_secret
 
 
 def test_the_focus_is_marked_as_in_the_tree_which_is_read_once_a_visit():

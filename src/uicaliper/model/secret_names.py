@@ -17,6 +17,16 @@ _ABOUT_A_PASSWORD = re.compile(
     r"|valid(ity| for| until)|length|polic|rule|strength|complexity|history|attempts|retries|question|file|url)",
     re.IGNORECASE,
 )
+# A text that merely stands by a field may also be a message, a heading, or the label of another thing.
+_NO_LABEL = re.compile(
+    r"^\W*(wrong|invalid|incorrect|bad|forgot|forgotten|lost|no)\b"
+    r"|passwords? +(is|are|was|has|must|should|do|does|cannot|will) +\w"
+    r"|password[\s-]*(less|manager|server|prompt|changed|updated|saved|last|type|method|format|settings)\b"
+    r"(?!.*(password|key|code))"
+    r"|\blast password (change|reset|update)"
+    r"|password (reset|recovery|change)( (e-?mail|address|phone|date|page)|\W*$)",
+    re.IGNORECASE,
+)
 
 
 def sounds_secret(name: str) -> bool:
@@ -26,6 +36,11 @@ def sounds_secret(name: str) -> bool:
 def names_a_secret(label: str) -> bool:
     """And not a fact about one."""
     return sounds_secret(_ABOUT_A_PASSWORD.sub(" ", label))
+
+
+def is_only_about_a_secret(text: str) -> bool:
+    """As "Wrong password" and "Password manager" are."""
+    return bool(_NO_LABEL.search(text))
 
 
 def labels_a_secret(text: str) -> bool:

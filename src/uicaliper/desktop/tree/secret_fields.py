@@ -4,6 +4,7 @@ A label may stand beside a field without being its name. And WPF cannot reveal a
 app puts a plain text box in its place.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -11,15 +12,17 @@ from msgspec.structs import replace
 
 from uicaliper.desktop.tree.controls import NodePath, paths
 from uicaliper.desktop.tree.labels import label_of
-from uicaliper.desktop.tree.secrets import holds_secret, labels_a_secret_field
+from uicaliper.desktop.tree.secrets import holds_secret, is_action, labels_a_secret_field
 from uicaliper.model.errors import UicaliperError
 from uicaliper.model.geometry import Rect, overlap
 from uicaliper.model.node import Node
 from uicaliper.model.ports import Budget, Focused, HitTest, Tree
+from uicaliper.model.secret_names import sounds_secret
 
 _SAME_PLACE = 0.5  # of two boxes, by `overlap`; the plain one may leave room for a button
 _SAME_PAGE = 0.5  # more than this share of a page's texts stays when a password is shown or a message appears
 _MOST_PLACES = 32  # that are remembered; a password field that scrolls has ever new ones
+_COUNT = re.compile(r"\d+")  # the seconds or the tries that are left change on one page
 # A form fits in this, and the recorder's questions are not held up for long in a window that is far larger.
 _AROUND_THE_FOCUS = Budget(max_nodes=1000, timeout_s=1.0)
 
@@ -32,11 +35,20 @@ class _Place(NamedTuple):
     label: str
     texts: frozenset[str]
     """Those of its window or dialog, which tell it from the next page of a wizard."""
+    lead: str
+    """The last of them before the field, however far away. A wizard's pages may share all others."""
+    tabs: frozenset[str]
+    """Those that are selected."""
 
     def is_taken_by(self, other: "_Place") -> bool:
-        is_same_page = not self.texts or len(self.texts & other.texts) > _SAME_PAGE * len(self.texts)
-        is_same_field = other.label == self.label if other.label else is_same_page
+        is_same_field = other.label == self.label if other.label else self._is_on_the_page_of(other)
         return is_same_field and overlap(self.box, other.box) >= _SAME_PLACE
+
+    def _is_on_the_page_of(self, other: "_Place") -> bool:
+        # A message that only comes or goes before the field replaces no text.
+        is_asked_anew = self.lead not in {"", *other.texts} and other.lead not in {"", *self.texts}
+        has_its_texts = not self.texts or len(self.texts & other.texts) > _SAME_PAGE * len(self.texts)
+        return has_its_texts and self.tabs == other.tabs and (sounds_secret(other.lead) or not is_asked_anew)
 
 
 class SecretPlaces:
@@ -130,5 +142,14 @@ def _box_of(path: NodePath) -> Rect:
 
 
 def _place_of(path: NodePath) -> _Place:
-    shown = (node for node in _window_of(path).walk() if node.control_type == "Text")
-    return _Place(_box_of(path), path[-1].name or label_of(path), frozenset(node.name for node in shown))
+    texts: list[str] = []
+    lead, tabs = "", set[str]()
+    for node in _window_of(path).walk():
+        if node is path[-1]:
+            lead = next((text for text in reversed(texts) if text and not is_action(text)), "")
+        elif node.control_type == "Text":
+            texts.append(_COUNT.sub("", node.name))
+        elif node.control_type == "TabItem" and "selected" in node.states:
+            tabs.add(_COUNT.sub("", node.name))
+    label = path[-1].name or label_of(path)
+    return _Place(_box_of(path), label, frozenset(texts), lead, frozenset(tabs))

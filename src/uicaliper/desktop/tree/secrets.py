@@ -16,7 +16,13 @@ from uicaliper.desktop.tree.cells import column_titles
 from uicaliper.desktop.tree.controls import CANVASES, TEXT_FIELDS, paths
 from uicaliper.model.errors import BadInput
 from uicaliper.model.node import DOTS, Node
-from uicaliper.model.secret_names import PASSWORD_WORDS, labels_a_secret, names_a_secret, sounds_secret
+from uicaliper.model.secret_names import (
+    PASSWORD_WORDS,
+    is_only_about_a_secret,
+    labels_a_secret,
+    names_a_secret,
+    sounds_secret,
+)
 
 SECRET_PREFIX = "UICALIPER_SECRET_"  # of the variables that hold what a replay types for masked text
 
@@ -58,7 +64,11 @@ def holds_secret(node: Node) -> bool:
 
 def labels_a_secret_field(text: str) -> bool:
     """For a text that merely stands beside a field, which may be a heading such as "Reset your password"."""
-    return labels_a_secret(text) and names_a_secret(text) and not _is_action(text)
+    return (
+        labels_a_secret(text)
+        and names_a_secret(text)
+        and not (is_action(text) or is_only_about_a_secret(text))
+    )
 
 
 def is_secret_name(name: str, root: Node | None) -> bool:
@@ -170,10 +180,10 @@ def _is_clicked(cell: Node) -> bool:
     is_control = (
         part.control_type in ("Button", "Hyperlink") and part.name == cell.name for part in cell.walk()
     )
-    return _is_action(cell.name) and any(is_control)
+    return is_action(cell.name) and any(is_control)
 
 
-def _is_action(caption: str) -> bool:
+def is_action(caption: str) -> bool:
     words = set(re.findall(r"\w+", caption.casefold()))
     return bool(words & _VERBS) and words <= _VERBS | _OBJECTS
 
@@ -192,7 +202,7 @@ def _marked(cell: Node, keeps_captions: bool) -> Node:
 def _emptied(node: Node, keeps_captions: bool) -> Node:
     """Without any text. A field keeps its name, which is only a label, and a button such as "Reset" its caption."""
     is_control = node.control_type not in ("DataItem", "Text")
-    is_label = keeps_captions or node.control_type in TEXT_FIELDS or _is_action(node.name)
+    is_label = keeps_captions or node.control_type in TEXT_FIELDS or is_action(node.name)
     return replace(
         node,
         name=node.name if is_control and is_label else "",
@@ -211,8 +221,9 @@ class SecretFields:
         self._known: set[Hashable] = set()
 
     def hide(self, node: Node) -> Node:
-        identity = node.name or (node.automation_id, node.rect)
-        if node.is_password:
+        # The place alone may be that of another page's field. `seems_password` says whether it is.
+        identity = node.name or (node.automation_id and (node.automation_id, node.rect))
+        if node.is_password and identity:
             self._known.add(identity)
         if node.control_type == "Edit" and identity in self._known:
             return replace(node, is_password=True, value=None, value_length=None, children=())
