@@ -5,6 +5,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from msgspec.structs import replace
 from PIL import Image, ImageDraw, ImageFont
 
 from uicaliper.cli.main import main
@@ -43,8 +44,10 @@ def drawn(text):
     return np.asarray(image)
 
 
-def tree(text, kind="Text", width=300, title="App"):
-    labels = node(kind, text, Rect(5, 20, width, 22)), node("Text", "Ready", Rect(5, 60, 300, 22))
+def tree(text, kind="Text", width=300, title="App", is_value=False):
+    box = Rect(5, 20, width, 22)
+    first = node(kind, "Code", box, value=text) if is_value else node(kind, text, box)
+    labels = first, node("Text", "Ready", Rect(5, 60, 300, 22))
     return node("Window", title, WINDOW.rect, *labels)
 
 
@@ -57,8 +60,8 @@ def _variable(monkeypatch):
 def show(monkeypatch):
     """Put a text into the window that the commands find."""
 
-    def show(text, **options):
-        root, frame = tree(text, **options), frame_of(drawn(text))
+    def show(text, root=None, **options):
+        root, frame = root or tree(text, **options), frame_of(drawn(text))
         windows = SimpleNamespace(client_area=lambda _: INSIDE, close=lambda: None)
         at_rest = WindowAtRest(frame, Scene(rect=frame.rect, tree=root))
         monkeypatch.setattr("uicaliper.desktop.windows.resolve", lambda *_, **__: WINDOW)
@@ -218,3 +221,96 @@ def test_which_words_of_a_reading_are_covered(password, reading, covered):
     covers = _words_like(TextLine(tuple(words), Rect(0, 0, 500, 10)), password)
 
     assert sorted(round(cover.box.x / 100) for cover in covers) == covered
+
+
+@pytest.mark.parametrize("mode", ["refactor", "migration"])
+def test_one_secret_in_place_of_another_is_a_change(cli, show, monkeypatch, mode):
+    monkeypatch.setenv(VARIABLE, "1234")
+    monkeypatch.setenv("UICALIPER_SECRET_PIN", "5678")
+    show("1234", kind="Edit", is_value=True)
+    snapshot(cli)
+    assert compare(cli, "--mode", mode).code == 0
+
+    show("5678", kind="Edit", is_value=True)
+    assert compare(cli, "--mode", mode).code == 4
+
+
+def test_the_tick_of_a_covered_check_box_is_still_compared():
+    def covered(*states):
+        box = node("CheckBox", f"Keep {PASSWORD}", Rect(5, 20, 300, 22), states=states)
+        return without_passwords(drawn(box.name), Scene(tree=node("Window", "", WINDOW.rect, box)))[0]
+
+    assert np.array_equal(covered(), covered("focused"))
+    assert not np.array_equal(covered(), covered("checked"))
+
+
+@pytest.mark.parametrize("word", ["test", "password"])
+def test_an_ordinary_word_stays_in_the_apps_captions_and_ids(monkeypatch, word):
+    monkeypatch.setenv(VARIABLE, word)
+    button = replace(node("Button", f"Run {word}", Rect(5, 20, 300, 22)), automation_id=f"run_{word}")
+    pixels, scene = drawn(button.name), Scene(tree=node("Window", "", WINDOW.rect, button), notes=(COVERED,))
+
+    covered, safe = without_passwords(pixels, scene)
+
+    assert np.array_equal(covered, pixels)
+    assert safe == scene
+    for kind, name in (("Button", word), ("ComboBox", f"Use {word}"), ("Text", f"Rejected {word}")):
+        assert word not in masked_tree(node(kind, name)).name
+
+
+@pytest.mark.parametrize(
+    ("shown", "rest", "is_whole"),
+    [
+        ("Sent Zq7#vw9k", {}, False),
+        ("Sent Zq7#v", {}, True),
+        ("Sent Zq7#vw9k", {"value": "The start", "value_length": 9000}, False),
+    ],
+    ids=["legible", "a piece", "beyond what was read"],
+)
+def test_a_text_of_many_lines_loses_only_the_password(monkeypatch, shown, rest, is_whole):
+    monkeypatch.setenv(VARIABLE, "Zq7#vw9k")
+    log = replace(node("Edit", "Log", INSIDE, value="Sent Zq7#vw9k\nReady"), **rest)
+
+    covered, _ = without_passwords(drawn(shown), Scene(tree=node("Window", "", WINDOW.rect, log)))
+
+    assert not any("Zq7" in line.text for line in read_lines(covered))
+    assert np.array_equal(covered[50:], drawn(shown)[50:]) != is_whole
+
+
+@pytest.fixture
+def unmarked_snapshot(cli, show, monkeypatch):
+    """It shows the text of a field that the live tree marks as secret."""
+    monkeypatch.delenv(VARIABLE)
+    label, box = node("Text", "Password:", Rect(0, 22, 8, 18)), Rect(8, 20, 300, 22)
+    field = node("Edit", "", box, value=PASSWORD)
+
+    def show_field(**more):
+        show(PASSWORD, root=node("Window", "App", WINDOW.rect, label, replace(field, **more)))
+
+    show_field()
+    snapshot(cli)
+    show_field(seems_password=True)
+
+
+@pytest.mark.usefixtures("unmarked_snapshot")
+def test_a_snapshot_that_shows_a_field_which_is_now_covered_still_passes(cli):
+    done = compare(cli)
+
+    assert done.code == 0
+    assert 'The field "Password:" may show a password' in done.out
+
+
+def test_a_number_that_only_reads_like_it_is_still_compared():
+    def covers(text):
+        box = Rect(0, 0, 50, 10)
+        return list(_words_like(TextLine((Word(text, box, 1),), box), "Test1234"))
+
+    assert covers("Test1934") != covers("Test1834") != []
+    assert covers("Test1234") == covers("TestI234") == covers("Tesf1234")
+
+
+@pytest.mark.usefixtures("unmarked_snapshot")
+def test_a_baseline_that_shows_a_field_which_is_now_covered_still_passes(assert_screen, monkeypatch):
+    monkeypatch.setattr(assert_screen, "_baseline", lambda _: fetch(".uicaliper/s.png", "before"))
+
+    assert_screen(WINDOW)

@@ -1,13 +1,14 @@
 """Cover the known passwords where a picture of a window shows them, and lose as little else as can be.
 
-A cover depends only on the picture and its tree, so equal windows get equal covers. It bears a checksum of the rest of
-the text that it hides, so that a comparison of pixels still fails if that text has changed.
+A cover depends only on the picture and its tree, so equal windows get equal covers. It bears a checksum of all else
+that is known of what it hides, so that a comparison of pixels still fails if that has changed.
 """
 
 import bisect
 import difflib
 import hashlib
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -17,7 +18,15 @@ from msgspec.structs import replace
 from uicaliper.desktop.tree.canvases import canvases_in
 from uicaliper.desktop.tree.controls import CONTAINERS, TEXT_FIELDS
 from uicaliper.desktop.tree.known_secrets import LEAST_CHARS
-from uicaliper.desktop.tree.passwords import known_passwords, mask_of, masked, masked_tree
+from uicaliper.desktop.tree.passwords import (
+    TYPED,
+    is_apps_word,
+    known_passwords,
+    mask_of,
+    masked,
+    masked_tree,
+)
+from uicaliper.desktop.tree.secrets import SECRET_PREFIX
 from uicaliper.model import boxes
 from uicaliper.model.actions import MASK
 from uicaliper.model.geometry import Rect
@@ -45,6 +54,7 @@ _PLAIN = re.compile(r"\W*([^\W\d]*|[\d\W]*)\W*")  # a word or a number, with any
 _DRAWN_ALIKE = str.maketrans("I1|0", "lllO")
 # The name of one of these may be drawn anywhere in it, or nowhere.
 _HOLDERS = CONTAINERS | TEXT_FIELDS
+_DRAWN_STATES = frozenset(("checked", "mixed", "pressed", "selected", "expanded", "disabled"))
 
 
 class _Cover(NamedTuple):
@@ -52,6 +62,10 @@ class _Cover(NamedTuple):
     text: str
     """What it hides, with the password masked."""
     password: str
+    state: str = ""
+    """What else the control draws there, such as a tick."""
+    is_piece: bool = False
+    """It hides only a part of the password."""
 
 
 def without_passwords(pixels: Pixels, scene: Scene, title: str = "") -> tuple[Pixels, Scene]:
@@ -61,11 +75,18 @@ def without_passwords(pixels: Pixels, scene: Scene, title: str = "") -> tuple[Pi
     whole = Rect(0, 0, pixels.shape[1], pixels.shape[0])
     covers = [cover for text in passwords for cover in _covers(pixels, scene, title, text)]
     pixels = pixels.copy()
+    # One secret in place of another is a change. What `act` typed may later be given as the usual variable.
+    facts = defaultdict[Rect, set[str]](set)
     for cover in covers:
-        if box := cover.box.intersection(whole):
-            _paint(pixels[box.slices][..., :3], cover.text)
+        variable = passwords[cover.password].removeprefix(SECRET_PREFIX)
+        facts[cover.box].add(f"{'PASSWORD' if variable == TYPED else variable}\n{cover.state}\n{cover.text}")
+    for place in sorted(facts, key=lambda box: (-box.w * box.h, box.y, box.x)):  # or one would hide another's
+        if box := place.intersection(whole):
+            _paint(pixels[box.slices][..., :3], "\n".join(sorted(facts[place])))
     hides = {*scene.hides, *(passwords[cover.password] for cover in covers)}
-    notes = dict.fromkeys([*map(masked, scene.notes), *[COVERED] * bool(covers)])
+    notes = dict.fromkeys(
+        [*(note if note == COVERED else masked(note) for note in scene.notes), *[COVERED] * bool(covers)]
+    )
     tree = scene.tree and masked_tree(scene.tree)
     return pixels, replace(scene, tree=tree, notes=tuple(notes), hides=tuple(sorted(hides)))
 
@@ -82,6 +103,9 @@ def _covers(pixels: Pixels, scene: Scene, title: str, password: str) -> Iterator
     def has_it(text: str | None) -> bool:
         return bool(text and mask(text) != text)
 
+    def has_own(node: Node) -> bool:
+        return has_it(node.name) and not is_apps_word(node, password)
+
     bar = Rect(0, 0, whole.w, scene.inside.y) if scene.inside and scene.inside.y > 0 else None
     title = root.name if root and has_it(root.name) else title
     known = [_Cover(bar, masked(title), password)] if bar and has_it(title) else []
@@ -93,9 +117,10 @@ def _covers(pixels: Pixels, scene: Scene, title: str, password: str) -> Iterator
         if node.summary and any(sounds_secret(part.name) for part in node.walk()):
             unclear.append(box)  # the tree lacks the text of its secret cells
         elif has_it(node.value):
-            # A field's caret blinks, so its ink has no steady bounds.
-            known.append(_Cover(box.inset(_BORDER_PX), masked(node.value or ""), password))
-        elif not has_it(node.name) or (node is root and bar):
+            known += _field_covers(_without_caret(pixels, scene.caret), node, box, password)
+        elif node.value_length:
+            unclear.append(box)  # it may show more than was read of it
+        elif not has_own(node) or (node is root and bar):
             continue
         elif (node.control_type == "Window" or node.is_window) and not (node is root and scene.inside):
             around = (node.title_area() or box).moved(-corner.x, -corner.y)
@@ -103,12 +128,28 @@ def _covers(pixels: Pixels, scene: Scene, title: str, password: str) -> Iterator
         elif node.control_type in _HOLDERS:
             unclear.append(box)
         elif not any(place(part) and has_it(part.name) for child in node.children for part in child.walk()):
-            known.append(_Cover(_ink_in(pixels, box), masked(node.name), password))
+            known.append(_Cover(_ink_in(pixels, box), masked(node.name), password, _state_of(node)))
     yield from known
     if unclear and len(password) >= LEAST_CHARS:
         for cover in _read_covers(_without_caret(pixels, scene.caret), unclear, password):
             if not any(boxes.encloses(other.box, cover.box, _MARGIN_PX) for other in known):
                 yield cover
+
+
+def _field_covers(pixels: Pixels, field: Node, box: Rect, password: str) -> list[_Cover]:
+    """A text of many lines loses only those words, if each of them can be read. Else it is covered whole."""
+    value = field.value or ""
+    if "\n" in value.strip() and len(password) >= LEAST_CHARS:
+        words = list(_read_covers(pixels, [box], password))
+        if sum(not word.is_piece for word in words) >= mask_of([password])(value).count(MASK):
+            return words
+    # A field's caret blinks, so its ink has no steady bounds.
+    return [_Cover(box.inset(_BORDER_PX), masked(value), password, _state_of(field))]
+
+
+def _state_of(node: Node) -> str:
+    """With the length of a text of which only the start is known."""
+    return f"{sorted(_DRAWN_STATES.intersection(node.states))} {node.value_length}"
 
 
 def _ink_in(pixels: Pixels, box: Rect) -> Rect:
@@ -149,8 +190,17 @@ def _words_like(line: TextLine, password: str) -> Iterator[_Cover]:
         if MASK in mask(before + wanted + after):  # a short word must stand alone
             box = boxes.joint(word.box for word in line.words[first : last + 1])
             box = boxes.grown(replace(box, y=line.box.y, h=line.box.h), _MARGIN_PX)
-            yield _Cover(box, masked(before + MASK + after), password)
+            text, digits = masked(before + MASK + after), _other_digits(whole[start:end], wanted)
+            yield _Cover(box, text, password, digits, is_piece=end - start < len(wanted))
         starts = {at: likeness for at, likeness in starts.items() if abs(at - best) >= len(wanted)}
+
+
+def _other_digits(reading: str, password: str) -> str:
+    """Those that the password lacks there. They may be no misreading, but an order's number that is like it."""
+    shapes = _shapes(reading)
+    edits = difflib.SequenceMatcher(None, _shapes(password), shapes).get_opcodes()
+    other = "".join(shapes[start:end] for kind, _, _, start, end in edits if kind != "equal")
+    return "".join(char for char in other if char.isdigit() or char in "lO")
 
 
 def _likeness(line: str, at: int, password: str) -> float:

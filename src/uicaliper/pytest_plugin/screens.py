@@ -124,6 +124,10 @@ class AssertScreen:
                 rules = replace(
                     rules, criteria=replace(rules.criteria, ignore=(*rules.criteria.ignore, *masked))
                 )
+                if picture.is_snapshot and not self._updating:  # an update replaces one that shows a password
+                    from uicaliper.verify.snapshots import covered_as_now
+
+                    baseline = covered_as_now(file, baseline)
                 judged = judge_screen(baseline, picture.image, rules, name=file, tables="never")
                 result = replace(judged.result, notes=(*judged.result.notes, *picture.notes))
                 if not result.passed:

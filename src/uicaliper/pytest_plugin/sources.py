@@ -50,6 +50,7 @@ class Picture(NamedTuple):
     notes: Sequence[str] = ()
     doubts: Sequence[str] = ()
     """What is not compared although the test has not asked for that."""
+    is_snapshot: bool = False
 
 
 class Unstable(Exception):
@@ -115,7 +116,8 @@ def picture_of(
         moving = [_in_whole_pixels(qt_area(mask)) for mask in masks]
         rules = replace(rules, criteria=replace(rules.criteria, ignore=(*rules.criteria.ignore, *moving)))
         snapshot = take_snapshot(window, rules)
-        picture = Picture(snapshot if window is screen else _without_secrets(snapshot, screen), {})
+        snapshot = snapshot if window is screen else _without_secrets(snapshot, screen)
+        picture = Picture(snapshot, {}, is_snapshot=True)
     else:
         picture = Picture(image := fetch(screen, "after"), dict(_trees_beside(image)))
     return _with_boxes(picture, masks, View(rules.criteria.scale))

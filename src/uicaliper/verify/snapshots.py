@@ -19,8 +19,11 @@ from uicaliper.desktop.capture import capture, cropped, current
 from uicaliper.desktop.password_covers import without_passwords
 from uicaliper.desktop.rest import Restless, WindowAtRest, pointer_aside, settle
 from uicaliper.desktop.tree.addresses import with_masked_page_address
+from uicaliper.desktop.tree.controls import paths
+from uicaliper.desktop.tree.labels import label_of
 from uicaliper.desktop.tree.passwords import check_known, known_passwords, masked
 from uicaliper.desktop.tree.reading import VISIBLE_ROWS, read_tree
+from uicaliper.desktop.tree.secret_fields import SecretPlaces
 from uicaliper.desktop.tree.secrets import holds_secret, without_secret_cells
 from uicaliper.files.image_source import Fetched, fetch
 from uicaliper.files.images import decode
@@ -103,11 +106,18 @@ def read_snapshot(store: Path, name: str) -> Fetched:
         hint = f"Did you mean {near[0]!r}?" if near else "Take one with `snapshot` before the change."
         raise BadInput(f"There is no snapshot {name!r} in {store.absolute()}. {hint}")
     image = fetch(path, "before")
+    return covered_as_now(name, image)
+
+
+def covered_as_now(name: str, image: Fetched) -> Fetched:
+    """A snapshot may show what a live one has covered: a password that was not known, or an unmarked field."""
     check_known(name, (scene := scene_of(image)).hides)
-    if not known_passwords():
+    marked = replace(scene, tree=scene.tree and SecretPlaces().mark(scene.tree))
+    shows_a_field = marked.tree is not None and any(map(_shows_secret, marked.tree.walk()))
+    if not (shows_a_field or known_passwords()):
         return image
-    # It may have been taken while a password was not known, which the live picture will have covered.
-    pixels, safe = without_passwords(decode(image).pixels, scene)
+    pixels = decode(image).pixels
+    pixels, safe = without_passwords(*(fit_to_store(pixels, marked) if shows_a_field else (pixels, scene)))
     return image if safe == scene else image._replace(content=_as_file(pixels, safe))
 
 
@@ -182,14 +192,18 @@ def fit_to_store(pixels: Pixels, scene: Scene) -> tuple[Pixels, Scene]:
         return pixels, replace(scene, rect=None)
     x, y = (scene.rect.x, scene.rect.y) if scene.rect else (0, 0)
     pixels, notes = pixels.copy(), list(scene.notes)
-    for node in scene.tree.walk():
-        if holds_secret(node) and not node.is_password and node.value and node.rect:
+    for path in paths(scene.tree):
+        if _shows_secret(node := path[-1]) and node.rect:
             inside = node.rect.moved(-x, -y).inset(_BORDER_PX)
-            pixels[boxes.grown(inside, 0).slices] = _COVER_GREY
-            name = quoted(node.name or node.automation_id)
+            pixels[boxes.grown(inside, 0).slices][..., :3] = _COVER_GREY
+            name = quoted(node.name or label_of(path) or node.automation_id)
             notes.append(f"The field {name} may show a password, so its inside is covered and not compared.")
     tree = _stored(with_masked_page_address(scene.tree), x, y)
     return pixels, replace(scene, rect=None, tree=tree, notes=tuple(notes))
+
+
+def _shows_secret(node: Node) -> bool:
+    return holds_secret(node) and not node.is_password and bool(node.value)
 
 
 def _ignored_parts(rules: Rules, tree: Node | None, rect: Rect) -> list[Rect]:

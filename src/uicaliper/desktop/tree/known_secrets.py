@@ -16,7 +16,12 @@ LEAST_CHARS = 4
 _LEAST_WORD_CHARS = 8
 _PARAMETER_VALUE = re.compile(r"(?<==)[^&#\s]+")
 # The names of these controls are the app's own words and not typed text, and a replay finds them by name.
-_NAMED_BY_THE_APP = ("Button", "CheckBox", "RadioButton", "MenuItem", "TabItem", "Edit", "ComboBox")
+NAMED_BY_THE_APP = ("Button", "CheckBox", "RadioButton", "MenuItem", "TabItem", "Edit", "ComboBox")
+
+
+def is_short_word(text: str) -> bool:
+    """Or a short number. An app may well have it among its own words."""
+    return len(text) < _LEAST_WORD_CHARS and (text.isalpha() or text.isdecimal())
 
 
 class KnownSecrets:
@@ -31,7 +36,7 @@ class KnownSecrets:
             text
             for text in sorted(self._texts, key=len, reverse=True)  # or a short one would split a longer one
             if len(text) >= LEAST_CHARS
-            if even_words or len(text) >= _LEAST_WORD_CHARS or not (text.isalpha() or text.isdecimal())
+            if even_words or not is_short_word(text)
         ]
         self._anywhere = re.compile("|".join(map(re.escape, distinctive))) if distinctive else None
 
@@ -44,7 +49,7 @@ class KnownSecrets:
     def out_of_tree(self, node: Node) -> Node:
         if not self._texts:
             return node
-        is_fixed = node.control_type in _NAMED_BY_THE_APP
+        is_fixed = node.control_type in NAMED_BY_THE_APP
         name = without_secret_parameters(node.name, self._texts) if is_fixed else self.out_of_text(node.name)
         return replace(
             node,

@@ -13,11 +13,12 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from uicaliper.desktop.tree.known_secrets import LEAST_CHARS, KnownSecrets
+from uicaliper.desktop.tree.known_secrets import LEAST_CHARS, NAMED_BY_THE_APP, KnownSecrets, is_short_word
 from uicaliper.desktop.tree.secrets import SECRET_PREFIX
 from uicaliper.model.actions import MASK
 from uicaliper.model.errors import BadInput
 from uicaliper.model.node import Node
+from uicaliper.model.secret_names import PASSWORD_WORDS
 from uicaliper.model.window import Window
 
 TYPED = "act"  # in place of a variable's name, for a password that is known since it was typed
@@ -76,9 +77,24 @@ def masked(text: str) -> str:
     return mask_of(known_passwords())(text)
 
 
+def is_apps_word(node: Node, password: str) -> bool:
+    """As `test` is in the caption "Run test". A mask there would hide nothing, and would give the password away."""
+    return _has_caption(node, [password]) and _is_ordinary(password)
+
+
+def _has_caption(node: Node, passwords: Collection[str]) -> bool:
+    """Qt names a drop-down after its text, and a button that reveals a password may have that as its caption."""
+    is_fixed = node.control_type in NAMED_BY_THE_APP and node.control_type != "ComboBox"
+    return is_fixed and node.name.strip() not in passwords
+
+
+def _is_ordinary(password: str) -> bool:
+    return (is_short_word(password) and password.isalpha()) or password.casefold() in PASSWORD_WORDS
+
+
 def masked_tree(root: Node) -> Node:
     passwords = known_passwords()
-    mask = mask_of(passwords)
+    mask, mask_own = mask_of(passwords), mask_of([text for text in passwords if not _is_ordinary(text)])
 
     def hidden(node: Node) -> Node:
         value = node.value and mask(node.value)
@@ -89,8 +105,8 @@ def masked_tree(root: Node) -> Node:
         whole = "".join(part.name for part in children) if node.control_type == "Text" else ""
         return replace(
             node,
-            automation_id=mask(node.automation_id),
-            name=mask(node.name),
+            automation_id=mask_own(node.automation_id),
+            name=(mask_own if _has_caption(node, passwords) else mask)(node.name),
             description=mask(node.description),
             value=value,
             url=node.url and mask(node.url),
