@@ -24,7 +24,7 @@ _SAME_PAGE = 0.5  # more than this share of a page's texts stays when a password
 _MOST_PLACES = 32  # that are remembered; a password field that scrolls has ever new ones
 _COUNT = re.compile(r"\d+")  # the seconds or the tries that are left change on one page
 # A form fits in this, and the recorder's questions are not held up for long in a window that is far larger.
-_AROUND_THE_FOCUS = Budget(max_nodes=1000, timeout_s=1.0)
+_NODES_AROUND_THE_FOCUS = 1000
 
 
 class _Place(NamedTuple):
@@ -90,9 +90,8 @@ class TreeWithSecretFields:
 
     def __init__(self, tree: Tree) -> None:
         self._tree, self._places = tree, SecretPlaces()
-        self._asked_about: tuple[str, bool] | None = (
-            None  # the last focused field, and whether it hid its text
-        )
+        # The last focused field, and whether it hid its text.
+        self._asked_about: tuple[str, bool] | None = None
         self._seems_password = False
         self.wait, self.wake, self.close = tree.wait, tree.wake, tree.close
         if isinstance(tree, HitTest):
@@ -111,7 +110,7 @@ class TreeWithSecretFields:
             return focused
         if self._asked_about != (focused.key, node.is_password):
             is_unclear = not node.name or node.is_password or self._places.known
-            budget = replace(_AROUND_THE_FOCUS, timeout_s=min(timeout_s, _AROUND_THE_FOCUS.timeout_s))
+            budget = Budget(max_nodes=_NODES_AROUND_THE_FOCUS, timeout_s=timeout_s)
             try:
                 fields = _fields(self.read(budget)) if is_unclear else ()
             except UicaliperError:  # it is asked about again, and meanwhile it may be a password field
