@@ -80,6 +80,11 @@ def share_a_row(one: Rect, other: Rect) -> bool:
     return 2 * (min(one.bottom, other.bottom) - max(one.y, other.y)) >= min(one.h, other.h)
 
 
+def share_a_column(one: Rect, other: Rect) -> bool:
+    """Whether any column of pixels crosses both."""
+    return one.x < other.right and other.x < one.right
+
+
 def as_box(rect: Rect) -> Box:
     """At least one pixel wide and high, since a rectangle that stands for an edge has no thickness."""
     return rect.x, rect.y, max(rect.w, 1), max(rect.h, 1)

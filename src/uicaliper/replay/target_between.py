@@ -47,7 +47,7 @@ class Between:
 
     def may_part_them(self, *, is_one_section: bool) -> bool:
         """With `is_one_section`, a heading or a frame holds both, so a label alone is no cause for doubt."""
-        is_stacked = [in_one_column(box, self._to) for box in self._others]
+        is_stacked = [boxes.share_a_column(box, self._to) for box in self._others]
         if self._is_level:  # a table's row has many texts, and other rows show that it is one
             return not any(is_stacked) and (self.has_next_title or self._has_title_after_button())
         if self.has_next_title or self._has_title_after_button():
@@ -111,7 +111,7 @@ class Between:
             for node in self._things
             if first < self._depth(box := _box(node)) < last
             and not any(line and boxes.share_a_row(box, line) for line in (start, end))
-            and (in_one_column(box, column) or in_one_column(box, end))
+            and (boxes.share_a_column(box, column) or boxes.share_a_column(box, end))
         ]
         return sorted(found, key=lambda node: self._depth(_box(node)))
 
@@ -138,7 +138,9 @@ class Between:
         return not (is_label or (self._is_over_field(box) and not self._is_over_field(self._from)))
 
     def _is_over_field(self, box: Rect) -> bool:
-        below = [n for n in self._things if _box(n).y >= box.bottom - 1 and in_one_column(_box(n), box)]
+        below = [
+            n for n in self._things if _box(n).y >= box.bottom - 1 and boxes.share_a_column(_box(n), box)
+        ]
         first = min(below, key=lambda node: _box(node).y, default=None)
         if first is None or first.control_type in ("CheckBox", "RadioButton") or not takes_label(first):
             return False
@@ -161,10 +163,6 @@ def things_in(holder: Node, anchor: NodePath, control: NodePath) -> Iterator[Nod
 
 def is_titled(node: Node) -> bool:
     return node.control_type == "Group" and bool(node.name and node.children)
-
-
-def in_one_column(one: Rect, other: Rect) -> bool:
-    return one.x < other.right and other.x < one.right
 
 
 def _reads_like_title(text: str) -> bool:

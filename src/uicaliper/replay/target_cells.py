@@ -102,7 +102,7 @@ class Sheet:
 
 
 def _is_under(one: TextLine, other: TextLine) -> bool:
-    return one.box.x < other.box.right and other.box.x < one.box.right
+    return boxes.share_a_column(one.box, other.box)
 
 
 def _most_in_order(strips: Sequence[list[tuple[int, int]]]) -> dict[int, int]:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from uicaliper.desktop.refs.targets import LOOK_ALIKES
 from uicaliper.desktop.tree.cells import cell_text
 from uicaliper.desktop.tree.controls import NodePath
 from uicaliper.desktop.tree.widget_cells import is_qt_item
@@ -27,7 +28,6 @@ _LEAST_ROOM = 0.5  # heights of the item: a narrower gap may be one between the 
 _MOST_ROOM_PX = 16  # a tall item's words are no further apart than a low one's
 _TEXT_BEGINS = 1.0  # heights of the item from its left edge, by which its own tick, icon or text has begun
 _SHORTEST_WORD = 3  # letters; fewer may be a reading of an icon
-_LOOK_ALIKES = str.maketrans("il|o", "1110")
 
 
 class _Gap(NamedTuple):
@@ -154,4 +154,4 @@ def _is_a_word(text: str) -> bool:
 
 
 def _as_read(text: str) -> str:
-    return "".join(filter(str.isalnum, folded(text).casefold().translate(_LOOK_ALIKES)))
+    return "".join(filter(str.isalnum, folded(text).casefold().translate(LOOK_ALIKES)))

@@ -8,7 +8,7 @@ from uicaliper.desktop.tree.controls import NodePath
 from uicaliper.model import boxes
 from uicaliper.model.geometry import Rect
 from uicaliper.model.node import Node
-from uicaliper.replay.target_between import Between, in_one_column, is_titled, things_in
+from uicaliper.replay.target_between import Between, is_titled, things_in
 from uicaliper.replay.target_obstacles import is_in_page
 
 _ROWS = ("DataItem", "ListItem", "TreeItem")
@@ -145,7 +145,9 @@ def _above_or_below(found: Sequence[Found], anchor: Found, texts: Sequence[Rect]
     if not above:
         return Near(closest)
     top = min(one.box.y for one in above)
-    texts_lead = any(box.bottom <= top + _TOUCHING_PX and in_one_column(box, anchor.box) for box in texts)
+    texts_lead = any(
+        box.bottom <= top + _TOUCHING_PX and boxes.share_a_column(box, anchor.box) for box in texts
+    )
     expected = below if texts_lead else above
     if len(closest) == 1 and any(one is closest[0] for one in expected):
         return Near(closest)
@@ -228,7 +230,9 @@ def _gap(one: Rect, other: Rect) -> int:
 def _has_rival(one: Found, anchor: Found, texts: Sequence[Rect]) -> bool:
     """Whether something like the anchor stands in the anchor's column, and in this control's row."""
     return any(
-        in_one_column(box, anchor.box) and boxes.share_a_row(box, one.box) and not box.intersection(one.box)
+        boxes.share_a_column(box, anchor.box)
+        and boxes.share_a_row(box, one.box)
+        and not box.intersection(one.box)
         for box in texts
     )
 

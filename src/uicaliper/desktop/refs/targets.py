@@ -36,7 +36,7 @@ _CELLS = ("DataItem", "HeaderItem")
 _MOST_TEXTS, _LONGEST_TEXT = 24, 200  # of a row; its first texts are what it is known by
 _TALLEST_ROW_PX = 200  # a text that begins further above a control is beside many rows
 _SAME_COLUMN_PX = 4  # a highlight moves the ink of a text by this much
-_LOOK_ALIKES = str.maketrans("il|o", "1110")  # two readings of one text may differ in these
+LOOK_ALIKES = str.maketrans("il|o", "1110")  # two readings of one text may differ in these
 _DIGEST_BYTES = 8
 
 
@@ -301,7 +301,7 @@ def _in_one_column(one: Node, other: Node) -> bool:
 
 
 def _as_read(text: str) -> str:
-    return folded(text).casefold().translate(_LOOK_ALIKES).rstrip(":.") or text
+    return folded(text).casefold().translate(LOOK_ALIKES).rstrip(":.") or text
 
 
 def _digest(*texts: str) -> str:

@@ -105,7 +105,7 @@ def _beside(path: NodePath) -> str:
         if id(node) not in own and (place := node.rect if is_away else _box(node))
     ]
     level = [(place, node) for place, node in others if box.y <= place.y + place.h // 2 < box.bottom]
-    over = [(place, node) for place, node in others if place.x < box.right and box.x < place.right]
+    over = [(place, node) for place, node in others if boxes.share_a_column(place, box)]
     sides = [
         ([(place, node) for place, node in level if place.x < box.x], _FARTHEST_BEFORE),
         ([(place, node) for place, node in over if place.y + place.h // 2 < box.y], _FARTHEST_ABOVE),

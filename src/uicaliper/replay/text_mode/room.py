@@ -133,7 +133,7 @@ def _runs_out(
     reach = max(having.shape) if is_row else _NEXT_ROW * size
 
     def in_line(other: Rect) -> bool:
-        return other.x < box.right and box.x < other.right
+        return boxes.share_a_column(other, box)
 
     # A text beside it shows that its row is in sight, unless the rest of its column is not.
     def is_beside(other: Rect) -> bool:

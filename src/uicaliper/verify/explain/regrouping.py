@@ -110,7 +110,7 @@ def _match(
 def _stays_in_place(match: Match, px: int) -> bool:
     """Any two bars are alike once scaled. So a thing that changed size must still lie partly in its old columns."""
     old, new = match.before.box, match.after.box
-    return abs(match.dw) <= px + 2 * FRINGE_PX or (old.x < new.right and new.x < old.right)
+    return abs(match.dw) <= px + 2 * FRINGE_PX or boxes.share_a_column(old, new)
 
 
 def _best_cuts(
